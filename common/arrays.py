@@ -1,0 +1,16 @@
+"""Array types, and the random streams that fill them."""
+
+import zlib
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Ints = NDArray[np.integer[Any]]
+Floats = NDArray[np.floating[Any]]
+Bools = NDArray[np.bool_]
+
+
+def random_stream(seed: int, purpose: str, position: int = 0) -> np.random.Generator:
+    """A generator that depends on its arguments alone, whatever was drawn before."""
+    return np.random.default_rng([seed, zlib.crc32(purpose.encode()), position])

@@ -1,0 +1,99 @@
+"""From DATA (a benchmark's name, a folder or one file) to a graph."""
+
+import hashlib
+from collections.abc import Mapping
+from pathlib import Path
+
+import pandas as pd
+from pydantic import TypeAdapter
+
+from common.cells import read_bytes
+from common.console import say
+from common.downloads import SHIPPED, Source, data_folders, download
+from common.errors import UserError
+from common.graph import SPLITS, Graph, build_graph
+from common.settings import Strict
+from common.splitting import hold_out
+from common.triple_files import read_names, read_triples, refuse_unknown_header
+
+FILE_STEMS = {
+    "train": ("train", "training"),
+    "valid": ("valid", "validation", "val", "dev"),
+    "test": ("test", "testing"),
+    "names": ("entity_names",),
+}
+
+
+class Benchmark(Strict):
+    splits: dict[str, Source]
+    names: Source | None = None
+    #: A shipped set with the same entities.
+    names_of: str | None = None
+    notice: str | None = None
+
+
+BENCHMARKS = TypeAdapter(dict[str, Benchmark]).validate_json(
+    (SHIPPED / "benchmarks.json").read_bytes()
+)
+
+
+def load_graph(data: str | Path | pd.DataFrame, seed: int = 0) -> Graph:
+    """Read DATA. Without a validation file, `seed` decides which rows are held out."""
+    if isinstance(data, pd.DataFrame):
+        return _read_graph({"train": data}, seed)
+    path = Path(data).expanduser()
+    files = {"train": path} if path.is_file() else _files_in(path)
+    if "train" in files:
+        return _read_graph(files, seed)
+    if str(data).lower() in BENCHMARKS:
+        return _load_benchmark(str(data).lower(), seed)
+    if path.is_dir():
+        raise UserError(f"{path} has no train file. Name its splits train, valid and test (.txt).")
+    raise UserError(f"{data} is no file, folder or benchmark ({', '.join(BENCHMARKS)}).")
+
+
+def _load_benchmark(name: str, seed: int) -> Graph:
+    benchmark, files = BENCHMARKS[name], {}
+    if benchmark.notice:
+        say(benchmark.notice)
+    folders = [folder / name for folder in data_folders()]
+    if benchmark.names_of:
+        files["names"] = _files_in(SHIPPED / benchmark.names_of)["names"]
+    for folder in reversed(folders):
+        files |= _files_in(folder)
+    for split, source in benchmark.splits.items():
+        if split not in files:
+            files[split] = download(source, f"{name}/{split}.txt")
+    if benchmark.names and "names" not in files:
+        files["names"] = download(benchmark.names, f"{name}/entity_names.tsv")
+    for split, source in benchmark.splits.items():
+        if hashlib.sha256(read_bytes(files[split])).hexdigest() != source.sha256:
+            say(f"{files[split]} is not the published file, so no published figure applies.")
+            return _read_graph(files, seed)
+    return _read_graph(files, seed, name)
+
+
+def _files_in(folder: Path) -> dict[str, Path]:
+    files = {}
+    paths = sorted(path for path in folder.glob("*") if path.is_file())
+    for role, stems in FILE_STEMS.items():
+        found = [path for path in paths if path.name.lower().split(".")[0] in stems]
+        if len(found) > 1:
+            raise UserError(f"{found[0]} and {found[1]} could both be the {role} file. Keep one.")
+        if found:
+            files[role] = found[0]
+    return files
+
+
+def _read_graph(
+    files: Mapping[str, Path | pd.DataFrame], seed: int, benchmark: str | None = None
+) -> Graph:
+    tables = {split: read_triples(files[split]) for split in SPLITS if split in files}
+    train = tables["train"]
+    refuse_unknown_header(train)
+    if not train["truth"].any():
+        raise UserError(f"{train.attrs['source']} has no true triple to learn from.")
+    if "valid" not in tables:
+        tables |= hold_out(train, [split for split in SPLITS if split not in tables], seed)
+    tables.setdefault("test", train[:0])
+    return build_graph(tables, read_names(files["names"]) if "names" in files else None, benchmark)

@@ -1,0 +1,38 @@
+"""Dropout that is a function of the step, so that a run can be repeated bit for bit."""
+
+import zlib
+from typing import NamedTuple
+
+import tensorflow as tf
+
+# Shifts and multipliers as in MurmurHash3's finaliser, one round for each key.
+ROUNDS = ((16, 0x85EBCA6B), (13, 0xC2B2AE35), (16, 0x85EBCA6B))
+
+
+class Training(NamedTuple):
+    """What a forward pass needs in training. Inference passes None instead."""
+
+    #: [G, B]: 1 for an example, 0 for padding.
+    mask: tf.Tensor
+    #: Two integers, new at every step.
+    seed: tf.Tensor
+
+    def mean(self, values: tf.Tensor) -> tf.Tensor:
+        """The mean of values [G, B] over the examples that are not padding."""
+        return tf.reduce_sum(values * self.mask) / tf.reduce_sum(self.mask)
+
+
+def dropout(x: tf.Tensor, rate: float, training: Training | None, place: str) -> tf.Tensor:
+    """Drop elements by a hash of their position, the step's seed and the name of the `place`.
+
+    XLA fuses the hash into the surrounding loop. On a CPU, TensorFlow's stateless generators take
+    from a tenth to a half of the whole step.
+    """
+    if training is None or not rate:
+        return x
+    keys = [*tf.unstack(tf.cast(training.seed, tf.uint32)), zlib.crc32(place.encode())]
+    bits = tf.cast(tf.reshape(tf.range(tf.size(x)), tf.shape(x)), tf.uint32)
+    for key, (shift, multiplier) in zip(keys, ROUNDS, strict=True):
+        bits += key
+        bits = (bits ^ tf.bitwise.right_shift(bits, shift)) * multiplier
+    return tf.where(bits >= int(rate * 2**32), x / (1 - rate), 0.0)

@@ -1,0 +1,22 @@
+"""The error for mistakes that a user can mend."""
+
+from collections.abc import Collection
+
+from rapidfuzz import fuzz, process, utils
+
+LISTED_CHOICES = 16
+
+
+class UserError(ValueError):
+    """A wrong name, setting or file. The message names the cause and the way out."""
+
+
+def unknown(kind: str, name: str, choices: Collection[str]) -> UserError:
+    """The error for a name that is not among `choices`, with the nearest ones."""
+    message = f"Unknown {kind} {name!r}."
+    if len(choices) <= LISTED_CHOICES:
+        return UserError(f"{message} Choose from: {', '.join(choices)}.")
+    nearest = process.extract(
+        name, list(choices), scorer=fuzz.ratio, processor=utils.default_process, limit=3
+    )
+    return UserError(f"{message} Nearest: {', '.join(repr(match[0]) for match in nearest)}.")

@@ -1,0 +1,58 @@
+"""The sparse index from (entity, relation) to answers."""
+
+import numpy as np
+import scipy.sparse
+
+from common.arrays import Bools, Ints
+
+
+class AnswerIndex:
+    """The distinct answers of every query, in memory that grows with the triples alone.
+
+    It serves training targets, the ranking filter and the samplers. Queries are ordered by
+    relation, then subject.
+    """
+
+    def __init__(self, triples: Ints, entities: int) -> None:
+        self.entities = entities
+        self._keys, rows = np.unique(self._key(triples[:, 0], triples[:, 1]), return_inverse=True)
+        # The extra, empty row answers every query that the triples lack.
+        self._answers = scipy.sparse.csr_array(
+            (np.ones(len(triples), bool), (rows, triples[:, 2])), (len(self._keys) + 1, entities)
+        )
+
+    def queries(self) -> tuple[Ints, Ints]:
+        """Subjects and relations of the queries that have an answer."""
+        return self._keys % self.entities, self._keys // self.entities
+
+    def counts(self, subjects: Ints, relations: Ints) -> Ints:
+        """How many answers each query has."""
+        rows = self._rows(subjects, relations)
+        return self._answers.indptr[rows + 1] - self._answers.indptr[rows]
+
+    def answers(self, subjects: Ints, relations: Ints) -> tuple[Ints, Ints]:
+        """Every (position of the query, answer) pair, as two arrays."""
+        found = self._answers[self._rows(subjects, relations)]
+        return np.repeat(np.arange(len(subjects)), np.diff(found.indptr)), found.indices
+
+    def contains(self, triples: Ints) -> Bools:
+        rows = self._rows(triples[:, 0], triples[:, 1])
+        return np.asarray(self._answers[rows, triples[:, 2]], bool)
+
+    def ranges(self, relations: int) -> scipy.sparse.csr_array:
+        """A relations x entities matrix that marks whatever answers each relation somewhere."""
+        subjects, queried = self.queries()
+        positions, answers = self.answers(subjects, queried)
+        marks = np.ones(len(answers), bool)
+        return scipy.sparse.csr_array(
+            (marks, (queried[positions], answers)), (relations, self.entities)
+        )
+
+    def _key(self, subjects: Ints, relations: Ints) -> Ints:
+        return relations.astype(np.int64) * self.entities + subjects
+
+    def _rows(self, subjects: Ints, relations: Ints) -> Ints:
+        keys = self._key(subjects, relations)
+        rows = np.searchsorted(self._keys, keys)
+        found = self._keys.take(rows, mode="clip") == keys
+        return np.where(found, rows, len(self._keys))

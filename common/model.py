@@ -1,0 +1,170 @@
+"""The model contract: score queries against candidates, in blocks that share a relation."""
+
+from collections.abc import Callable
+from typing import Any, ClassVar, Generic, NamedTuple, Self, TypeVar
+
+import keras
+import numpy as np
+import tensorflow as tf
+
+from common.arrays import Floats, random_stream
+from common.dropout import Training
+from common.graph import Graph
+from common.settings import Architecture
+from common.tables import EntityTable, FreeTable
+
+A = TypeVar("A", bound=Architecture)
+# Matrix products run a fifth faster at 208 columns than at 201, so zeros follow the bias.
+LANES = 16
+
+
+class Entities(NamedTuple):
+    """Entity ids of any shape, and their vectors along one more axis."""
+
+    ids: tf.Tensor
+    vectors: tf.Tensor
+
+
+class Query(NamedTuple):
+    """G blocks of B questions (subject, relation, ?), with the vectors that a model made."""
+
+    subjects: Entities
+    relations: tf.Tensor
+    vectors: tf.Tensor
+
+
+def products(vectors: tf.Tensor, candidates: tf.Tensor) -> tf.Tensor:
+    """Dot products of vectors [G, B, ..., d] with candidates, as [G, B, ..., C].
+
+    The candidates belong to the batch [C, d], to each block [G, C, d] or to each query
+    [G, B, C, d].
+    """
+    own = "gb"[: candidates.shape.rank - 2]
+    slices = "k" * (vectors.shape.rank - 3)
+    return tf.einsum(f"gb{slices}d,{own}cd->gb{slices}c", vectors, candidates)
+
+
+def per_query(values: tf.Tensor) -> tf.Tensor:
+    """Make one value per candidate ([C], [G, C] or [G, B, C]) broadcast against the scores."""
+    return values[:, None] if values.shape.rank == 2 else values
+
+
+class GraphModel(keras.Model, Generic[A]):
+    """Base of all models. A subclass writes `create_weights` and `query_vectors`.
+
+    Called on integer triples [n, 3], it gives their scores [n]; higher is more plausible.
+
+    Args:
+        entities: an entity table, or the number of entities for a free one.
+        relations: the number of relations R. Id `r + R` asks for the head of `r`.
+        seed: decides the starting weights.
+        **settings: fields of the subclass's `architecture_type`.
+    """
+
+    architecture_type: ClassVar[type[Architecture]] = Architecture
+    #: Whether column `dim` of the table is a bias, which query vectors meet with a constant 1.
+    has_entity_bias: ClassVar[bool] = False
+
+    def __init__(
+        self,
+        entities: EntityTable | int,
+        relations: int,
+        seed: int = 0,
+        name: str | None = None,
+        **settings: Any,
+    ) -> None:
+        super().__init__(name=name)
+        self.architecture: A = self.architecture_type(**settings)  # type: ignore[assignment]
+        self.relations, self.seed = relations, seed
+        self.table = entities if isinstance(entities, EntityTable) else FreeTable(entities)
+        dim = self.architecture.dim
+        width = dim + LANES - dim % LANES if self.has_entity_bias else dim
+        self.table.allocate(width, self._table_start)
+        self._call_seeds = keras.random.SeedGenerator(seed)
+        self.create_weights()
+        self.built = True
+
+    def create_weights(self) -> None:
+        raise NotImplementedError
+
+    def query_vectors(
+        self, subjects: tf.Tensor, relations: tf.Tensor, training: Training | None
+    ) -> tf.Tensor:
+        """From subject vectors [G, B, d] and relation ids [G], what `score` needs."""
+        raise NotImplementedError
+
+    def score(self, query: Query, candidates: Entities) -> tf.Tensor:
+        """Scores [G, B, C] of candidates in any of the three layouts of `products`."""
+        vectors = query.vectors
+        if self.has_entity_bias:
+            width, dim = self.table.kernel.shape[1], self.architecture.dim
+            vectors = tf.pad(vectors, [[0, 0], [0, 0], [0, width - dim]]) + tf.one_hot(dim, width)
+        return products(vectors, candidates.vectors)
+
+    def penalty(self, query: Query, answers: Entities, training: Training) -> tf.Tensor:
+        """A further loss for each true triple [G, B]."""
+        return tf.zeros_like(training.mask)
+
+    def adapt(self, graph: Graph, relation_text: Floats | None) -> None:
+        """Take what the model needs from the training facts, and from relation names."""
+
+    def ask(self, subjects: Entities, relations: tf.Tensor, training: Training | None) -> Query:
+        vectors = subjects.vectors[..., : self.architecture.dim]
+        return Query(subjects, relations, self.query_vectors(vectors, relations, training))
+
+    def score_answers(self, query: Query, answers: Entities) -> tf.Tensor:
+        """Scores [G, B] of one answer for each query."""
+        candidates = Entities(answers.ids[:, :, None], answers.vectors[:, :, None])
+        return self.score(query, candidates)[..., 0]
+
+    def one_vs_all(
+        self,
+        subjects: Entities,
+        relations: tf.Tensor,
+        all_vectors: tf.Tensor,
+        training: Training | None = None,
+    ) -> tf.Tensor:
+        """Scores [G * B, N] of every entity: for exact training, evaluation and prediction.
+
+        The training step compiles this inline. Nested as a tf.function, its gradient would make XLA
+        treat the table as a constant, and compile again at every step.
+        """
+        everyone = Entities(tf.range(self.table.entities), all_vectors)
+        scores = self.score(self.ask(subjects, relations, training), everyone)
+        return tf.reshape(scores, (-1, self.table.entities))
+
+    def call(self, triples: tf.Tensor, training: bool = False) -> tf.Tensor:
+        heads, relations, tails = tf.unstack(tf.cast(triples, tf.int32)[:, None], 3, axis=2)
+        context = None
+        if training:
+            seed = tf.cast(self._call_seeds.next(), tf.int32)
+            context = Training(tf.ones_like(heads, tf.float32), seed)
+        query = self.ask(Entities(heads, self.table(heads)), relations[:, 0], context)
+        return self.score_answers(query, Entities(tails, self.table(tails)))[:, 0]
+
+    def new_weight(self, name: str, start: Callable[[np.random.Generator], Any]) -> keras.Variable:
+        """A trainable weight, whose starting value is drawn from a stream of its own."""
+        value = np.asarray(start(random_stream(self.seed, name)), np.float32)
+        return self.add_weight(value.shape, lambda shape, dtype: value, name=name)
+
+    def _table_start(self, shape: tuple[int, int], dtype: str) -> Floats:
+        rows, dim = shape[0], self.architecture.dim
+        scale = self.architecture.entity_scale or (2 / (rows + dim)) ** 0.5
+        start = random_stream(self.seed, "table").standard_normal(shape, np.float32) * scale
+        start[:, dim:] = 0
+        return start
+
+    def get_config(self) -> dict[str, Any]:
+        return {
+            "entities": keras.saving.serialize_keras_object(self.table),
+            "relations": self.relations,
+            "seed": self.seed,
+            "name": self.name,
+            **self.architecture.model_dump(),
+        }
+
+    @classmethod
+    def from_config(cls, config: dict[str, Any]) -> Self:
+        return cls(
+            **config | {"entities": keras.saving.deserialize_keras_object(config["entities"])}
+        )

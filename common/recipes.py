@@ -1,0 +1,55 @@
+"""Recipes: settings as data, adapted to a few measurements of the graph."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Any, Self
+
+import numpy as np
+
+from common.graph import Graph, Split
+from common.settings import Task
+
+PAIRED_FALSE_SHARE = 0.4
+TYPED_SHARE = 0.9
+
+
+@dataclass(frozen=True)
+class Profile:
+    """All that a recipe may know of a job. It comes from the training and validation data."""
+
+    entities: int
+    relations: int
+    triples: int
+    task: Task
+    #: Whether the false validation triples have tails of their relation's own type.
+    typed_negatives: bool
+    has_words: bool
+
+    @classmethod
+    def measure(cls, graph: Graph, has_words: bool) -> Self:
+        facts, false = graph.train.facts, graph.valid.triples[~graph.valid.truth]
+        in_range = [1, len(graph.entities)]
+        typed = np.isin(false[:, [2, 1]] @ in_range, facts[:, [2, 1]] @ in_range)
+        return cls(
+            entities=graph.trained_entities,
+            relations=len(np.unique(facts[:, 1])),
+            triples=len(facts),
+            task=natural_task(graph.valid),
+            typed_negatives=bool(typed.sum() > TYPED_SHARE * len(false)),
+            has_words=has_words,
+        )
+
+
+def natural_task(rows: Split) -> Task:
+    """Classification where true rows are paired with false ones, and otherwise ranking."""
+    paired = np.sum(~rows.truth) > PAIRED_FALSE_SHARE * len(rows)
+    return "classification" if paired else "ranking"
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """Settings for any graph, the default word vectors, and changes for named benchmarks."""
+
+    settings: Callable[[Profile], Mapping[str, Any]]
+    words: str = "builtin"
+    per_benchmark: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)

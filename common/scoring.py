@@ -1,0 +1,78 @@
+"""The protocol that everything downstream of a model sees: ids in, a block of scores out."""
+
+from typing import Any, Protocol
+
+import numpy as np
+import tensorflow as tf
+
+from common.arrays import Floats, Ints
+from common.blocks import PADDING, group_by_relation
+from common.errors import UserError
+from common.model import Entities, GraphModel
+
+SCORES_PER_BLOCK = 2**24
+MOST_QUERIES_PER_BLOCK = 512
+# [blocks, block size] for scoring triples, with many and with few triples to a relation.
+WIDE_BLOCKS, SINGLE_BLOCKS = (16, 128), (128, 1)
+
+
+class Scorer(Protocol):
+    #: How many queries to pass to `score_all` at once.
+    queries_per_block: int
+
+    def score_all(self, subjects: Ints, relations: Ints) -> tf.Tensor:
+        """Scores [queries, entities], left on the device."""
+
+    def score_triples(self, triples: Ints) -> Floats:
+        """One score for each (subject, relation, answer)."""
+
+
+class ModelScorer:
+    """Scores with a model in inference mode. Call `refresh` after its weights change."""
+
+    def __init__(self, model: GraphModel[Any]) -> None:
+        self.model = model
+        fitting = SCORES_PER_BLOCK // model.table.entities
+        self.queries_per_block = int(np.clip(fitting // 64 * 64, 16, MOST_QUERIES_PER_BLOCK))
+        self.refresh()
+
+    def refresh(self) -> None:
+        self._vectors = self._all_vectors()
+
+    def score_all(self, subjects: Ints, relations: Ints) -> tf.Tensor:
+        ids = subjects[:, None].astype(np.int32)
+        return self._one_vs_all(ids, relations.astype(np.int32), self._vectors)
+
+    def score_triples(self, triples: Ints) -> Floats:
+        per_relation = len(triples) / len(np.unique(triples[:, 1]))
+        blocks, size = WIDE_BLOCKS if per_relation >= 8 else SINGLE_BLOCKS
+        rows = group_by_relation(np.arange(len(triples)), triples[:, 1], size)
+        rows = np.pad(rows, ((0, -len(rows) % blocks), (0, 0)), constant_values=PADDING)
+        scores = np.empty(len(triples) + 1, np.float32)  # the last place takes the padding
+        for batch in rows.reshape(-1, blocks, size):
+            scores[batch] = self._score_blocks(triples[batch].astype(np.int32), self._vectors)
+        require_finite(np.isfinite(scores[:-1]).all())
+        return scores[:-1]
+
+    @tf.function(jit_compile=True, autograph=False)
+    def _all_vectors(self) -> tf.Tensor:
+        return self.model.table.all_vectors()
+
+    @tf.function(jit_compile=True, autograph=False)
+    def _one_vs_all(self, ids: tf.Tensor, relations: tf.Tensor, vectors: tf.Tensor) -> tf.Tensor:
+        return self.model.one_vs_all(Entities(ids, tf.gather(vectors, ids)), relations, vectors)
+
+    @tf.function(jit_compile=True, autograph=False)
+    def _score_blocks(self, triples: tf.Tensor, vectors: tf.Tensor) -> tf.Tensor:
+        subjects, relations, answers = tf.unstack(triples, axis=2)
+        asked = Entities(subjects, tf.gather(vectors, subjects))
+        query = self.model.ask(asked, relations[:, 0], None)
+        return self.model.score_answers(query, Entities(answers, tf.gather(vectors, answers)))
+
+
+def require_finite(finite: bool | np.bool_) -> None:
+    if not finite:
+        raise UserError(
+            "Training diverged: the loss or the scores are not finite. "
+            "Lower learning_rate and table_rate."
+        )

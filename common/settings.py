@@ -1,0 +1,80 @@
+"""The settings that all models share. A recipe is a set of values for them."""
+
+from typing import Annotated, Literal, Self
+
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    Field,
+    NonNegativeFloat,
+    NonNegativeInt,
+    PositiveFloat,
+    PositiveInt,
+    model_validator,
+)
+
+DropoutRate = Annotated[float, Field(ge=0, lt=1)]
+Share = Annotated[float, Field(ge=0, le=1)]
+Task = Literal["ranking", "classification"]
+
+
+class Strict(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+
+
+class Architecture(Strict):
+    """What a model's constructor takes. Each model adds its own fields."""
+
+    dim: PositiveInt = 100
+    #: Standard deviation of the table's random start. None: sqrt(2 / (rows + dim)).
+    entity_scale: PositiveFloat | None = None
+
+
+class Settings(Strict):
+    """How a model is trained and judged. docs/settings.md describes every field."""
+
+    task: Task
+
+    table: Literal["free", "words"] = "free"
+    word_length: PositiveFloat | None = None
+    relation_words: bool = False
+    entity_dropout: DropoutRate = 0.0
+
+    objective: Literal["margin", "sampled", "exact"]
+    margin: PositiveFloat = 1.0
+    reduction: Literal["mean", "sum"] = "mean"
+    l2: NonNegativeFloat = 0.0
+    l2_squared: bool = True
+    label_smoothing: Share = 0.0
+
+    batch_size: PositiveInt
+    block_size: PositiveInt = 1
+    shuffle_blocks: bool = False
+    train_limit: PositiveInt | None = None
+    thinning: Share = 0.0
+    corrupt: Literal["tail", "head", "both"] = "both"
+    sampler: Literal["uniform", "typed", "degree"] = "uniform"
+    degree_power: Share = 0.5
+    negatives: PositiveInt = 10
+    share_negatives: Literal["batch", "block", "example"] = "block"
+
+    epochs: PositiveInt
+    optimizer: Literal["adam", "adagrad"] = "adam"
+    learning_rate: PositiveFloat
+    table_update: Literal["dense", "rows"] = "dense"
+    table_rate: PositiveFloat | None = None
+    warmup_steps: NonNegativeInt = 0
+    epoch_decay: Annotated[float, Field(gt=0, le=1)] = 1.0
+    fade_share: Share = 0.0
+
+    validate_every: PositiveInt = 1
+    patience: PositiveInt | None = None
+    threshold: Literal["fitted", "zero"] = "fitted"
+
+    @model_validator(mode="after")
+    def _parts_fit_together(self) -> Self:
+        if self.table_update == "rows" and (self.objective == "exact" or self.l2):
+            raise ValueError("objective=exact and l2 change every row: set table_update=dense")
+        if self.sampler == "typed" and self.share_negatives == "batch":
+            raise ValueError("typed negatives belong to a relation: set share_negatives=block")
+        return self

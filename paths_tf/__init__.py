@@ -1,0 +1,1 @@
+"""Path queries and graph evidence belong here. No module exists yet."""

@@ -1,0 +1,36 @@
+from pathlib import Path
+
+from setuptools import find_packages, setup
+
+PACKAGES = ["common", "ntn_tf", "hyper_tf", "paths_tf", "experiments", "kgkeras"]
+
+setup(
+    name="kgkeras",
+    version="0.1.0.dev0",
+    description="Find the facts that a knowledge graph is missing, with TensorFlow and Keras.",
+    long_description=Path(__file__).with_name("README.md").read_text("utf-8"),
+    long_description_content_type="text/markdown",
+    python_requires=">=3.11",
+    packages=find_packages(include=PACKAGES),
+    package_data={"common": ["data/*", "data/*/*"]},
+    install_requires=[
+        "absl-py>=2.5",
+        "charset-normalizer>=3.5",
+        "keras>=3.16",
+        "numpy>=2.4",
+        "pandas>=3.1",
+        "pooch>=1.9",
+        "pyarrow>=27",
+        "pydantic>=2.14",
+        "rapidfuzz>=4.0",
+        "rich>=15",
+        "scipy>=1.17",
+        "tensorboard>=2.22",
+        "tensorflow>=2.22",
+    ],
+    extras_require={
+        "gpu": ["tensorflow[and-cuda]>=2.22"],
+        "dev": ["hypothesis", "import-linter", "mypy", "pytest", "ruff"],
+    },
+    entry_points={"console_scripts": ["kgkeras = kgkeras.cli:main"]},
+)

@@ -1,0 +1,114 @@
+import hashlib
+import threading
+import zipfile
+from functools import partial
+from http.server import HTTPServer, SimpleHTTPRequestHandler
+
+import pytest
+
+from common import datasets, word_vectors
+from common.datasets import Benchmark, load_graph
+from common.downloads import SHIPPED, Source
+from common.errors import UserError
+from tests.support import team_facts, write_rows
+
+
+@pytest.mark.parametrize(
+    ("name", "sizes"),
+    [
+        ("wordnet", (38588, 38194, 11, 112581, 5218, 21088)),
+        ("wn18rr", (40943, 40559, 11, 86835, 3034, 3134)),
+        ("umls", (135, 135, 46, 5216, 652, 661)),
+        ("kinship", (104, 104, 25, 8544, 1068, 1074)),
+        ("nations", (14, 14, 55, 1592, 199, 201)),
+    ],
+)
+def test_shipped_sets_are_the_published_ones(name, sizes):
+    graph = load_graph(name)
+    parts = (graph.relations, graph.train, graph.valid, graph.test)
+    assert (len(graph.entities), graph.trained_entities, *map(len, parts)) == sizes
+    assert graph.benchmark == name
+    assert (graph.names is not None) == (name == "wn18rr")
+
+
+def test_shipped_data_is_small_and_leaves_out_the_restricted_set():
+    assert sum(path.stat().st_size for path in SHIPPED.rglob("*")) < 12e6
+    assert not (SHIPPED / "fb15k-237").exists()
+
+
+def test_folder_with_names_and_other_file_names(tmp_path):
+    write_rows(tmp_path / "Train.TSV", [("a", "r", "b"), ("b", "r", "c")])
+    write_rows(tmp_path / "dev.txt", [("a", "r", "c")])
+    write_rows(tmp_path / "entity_names.tsv", [("a", "Denton, Texas")])
+    graph = load_graph(tmp_path)
+    assert (len(graph.train), len(graph.valid), len(graph.test)) == (2, 1, 0)
+    assert graph.names.tolist() == ["Denton, Texas", "b", "c"]
+
+
+def test_without_a_validation_file_one_is_held_out_of_train(tmp_path):
+    write_rows(tmp_path / "train.txt", team_facts())
+    write_rows(tmp_path / "test.txt", [("p0", "knows", "p30")])
+    graph = load_graph(tmp_path)
+    assert (len(graph.train), len(graph.valid), len(graph.test)) == (270, 30, 1)
+
+
+def test_own_data_folder_comes_first_and_changed_files_are_no_benchmark(tmp_path, monkeypatch):
+    for split in ("train", "valid", "test"):
+        write_rows(tmp_path / "umls" / f"{split}.txt", [("a", "r", "b")])
+    monkeypatch.setenv("KGKERAS_DATA", str(tmp_path))
+    graph = load_graph("umls")
+    assert (len(graph.train), graph.benchmark) == (1, None)
+
+
+@pytest.fixture
+def publish(tmp_path, monkeypatch):
+    """Serves tmp_path on loopback, and gives the `Source` of a file in it."""
+    monkeypatch.setenv("KGKERAS_CACHE", str(tmp_path / "cache"))
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    server = HTTPServer(("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=tmp_path))
+    threading.Thread(target=server.serve_forever, daemon=True).start()
+    yield lambda path: Source(
+        url=f"http://127.0.0.1:{server.server_port}/{path.name}",
+        sha256=hashlib.sha256(path.read_bytes()).hexdigest(),
+    )
+    server.shutdown()
+    server.server_close()
+
+
+@pytest.fixture
+def remote(tmp_path, publish, monkeypatch):
+    splits = {
+        split: publish(write_rows(tmp_path / f"{split}.txt", [("a", "r", split)]))
+        for split in ("train", "valid", "test")
+    }
+    names = publish(write_rows(tmp_path / "names.txt", [("a", "Ada")]))
+    benchmark = Benchmark(splits=splits, names=names, notice="Research use only.")
+    monkeypatch.setitem(datasets.BENCHMARKS, "remote", benchmark)
+    return tmp_path
+
+
+def test_a_download_is_checked_cached_and_announced(remote, capsys):
+    graph = load_graph("remote")
+    assert (graph.benchmark, graph.names[0]) == ("remote", "Ada")
+    assert "Research use only." in capsys.readouterr().err
+    (remote / "train.txt").unlink()
+    assert load_graph("remote").checksum() == graph.checksum()
+
+
+def test_a_changed_or_missing_download_is_refused(remote):
+    write_rows(remote / "train.txt", [("x", "y", "z")])
+    with pytest.raises(UserError, match="checksum is wrong"):
+        load_graph("remote")
+    assert not any((remote / "cache").iterdir())
+    (remote / "train.txt").unlink()
+    with pytest.raises(UserError, match=r"KGKERAS_DATA .* remote/train\.txt"):
+        load_graph("remote")
+
+
+def test_a_glove_release_is_unpacked_by_name(tmp_path, publish, monkeypatch):
+    with zipfile.ZipFile(tmp_path / "glove.zip", "w") as archive:
+        archive.writestr("glove.6B.50d.txt", "cat 1 2\n")
+        archive.writestr("glove.6B.100d.txt", "cat 3 4\n")
+    for name, expected in (("glove.6B.50d", [[1, 2]]), ("glove.6B.100d", [[3, 4]])):
+        monkeypatch.setitem(word_vectors.RELEASES, name, publish(tmp_path / "glove.zip"))
+        assert word_vectors.look_up(name, ["cat"])[0].tolist() == expected

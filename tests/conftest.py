@@ -1,0 +1,16 @@
+import pytest
+from hypothesis import settings
+
+from common.runtime import import_tensorflow_quietly
+
+import_tensorflow_quietly()
+settings.register_profile("quick", max_examples=40, deadline=None, derandomize=True, database=None)
+settings.load_profile("quick")
+
+
+@pytest.fixture(autouse=True, scope="session")
+def no_outside_data(tmp_path_factory):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.delenv("KGKERAS_DATA", raising=False)
+        patch.setenv("KGKERAS_CACHE", str(tmp_path_factory.mktemp("cache")))
+        yield

@@ -1,0 +1,51 @@
+"""Small graphs and models that several test modules use."""
+
+import numpy as np
+import pandas as pd
+import tensorflow as tf
+
+from common.graph import COLUMNS, build_graph
+from common.model import Entities
+
+
+def table(rows):
+    return pd.DataFrame(list(rows), columns=COLUMNS, dtype="str").assign(truth=True)
+
+
+def graph_of(train, valid=(), test=(), names=None):
+    return build_graph({"train": table(train), "valid": table(valid), "test": table(test)}, names)
+
+
+def random_triples(seed, count, entities=12, relations=3):
+    random = np.random.default_rng(seed)
+    return random.integers([entities, relations, entities], size=(count, 3)).astype(np.int32)
+
+
+def team_facts(people=60, teams=6):
+    """People share a team, and with it a city and their colleagues."""
+    facts = []
+    for i in range(people):
+        facts += [(f"p{i}", "member_of", f"team{i % teams}"), (f"p{i}", "in", f"city{i % teams}")]
+        facts += [(f"p{i}", "knows", f"p{(i + teams * step) % people}") for step in (1, 2, 3)]
+    return facts
+
+
+def write_rows(path, rows):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text("".join("\t".join(map(str, row)) + "\n" for row in rows), "utf-8")
+    return path
+
+
+def scramble(model, seed=0):
+    """Give every weight a generic value, so that zeros and ones hide no mistake."""
+    random = np.random.default_rng(seed)
+    for weight in model.weights:
+        if weight.dtype == "float32":
+            value = random.normal(0, 0.5, weight.shape)
+            weight.assign(np.abs(value) + 0.5 if weight.name in ("variance", "counts") else value)
+    return model
+
+
+def embedded(model, ids):
+    ids = tf.constant(ids, tf.int32)
+    return Entities(ids, model.table(ids))
