@@ -1,0 +1,71 @@
+"""The NTN's recipes."""
+
+import math
+from typing import Any
+
+from common.recipes import Profile, Recipe
+
+
+def fast(graph: Profile) -> dict[str, Any]:
+    batch_size = min(4000, max(200, graph.triples // 20))
+    steps_per_epoch = math.ceil(2 * graph.triples / batch_size)
+    epochs = max(3, math.ceil(560 / steps_per_epoch))
+    return {
+        "table": "words" if graph.has_words else "free",
+        "word_length": 1.1,
+        "entity_scale": 0.05,
+        "entity_dropout": 0.3,
+        "identity": 0.3,
+        "tensor_scale": 0.02,
+        "objective": "margin",
+        "batch_size": batch_size,
+        "block_size": 50,
+        "shuffle_blocks": True,
+        "sampler": "typed" if graph.typed_negatives else "uniform",
+        "negatives": 50,
+        "epochs": epochs,
+        "learning_rate": 0.002,
+        "table_rate": 0.005,
+        "fade_share": 1.0,
+        "validate_every": 1 if graph.task == "classification" else math.ceil(epochs / 4),
+        "patience": 5,
+    }
+
+
+def _thesis(graph: Profile) -> dict[str, Any]:
+    return {
+        "table": "words",
+        "slices": 10,
+        "tensor_start": "truncated-normal",
+        "objective": "margin",
+        "reduction": "sum",
+        "l2_squared": False,
+        "batch_size": 10_000,
+        "block_size": 100,
+        "corrupt": "tail",
+        "share_negatives": "example",
+        "threshold": "zero",
+    }
+
+
+def optimised(graph: Profile) -> dict[str, Any]:
+    return _thesis(graph) | {"negatives": 1, "learning_rate": 0.0958, "l2": 0.0459, "epochs": 12}
+
+
+def baseline(graph: Profile) -> dict[str, Any]:
+    """Its "epoch" is one step, always on the same triples."""
+    return _thesis(graph) | {
+        "negatives": 10,
+        "optimizer": "adagrad",
+        "learning_rate": 0.001,
+        "l2": 1e-4,
+        "train_limit": 10_000,
+        "epochs": 63,
+    }
+
+
+RECIPES = {
+    "fast": Recipe(fast),
+    "paper": Recipe(optimised, per_benchmark={"freebase": {"epochs": 9}}),
+    "paper-baseline": Recipe(baseline, per_benchmark={"freebase": {"epochs": 13}}),
+}
