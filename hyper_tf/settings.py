@@ -1,0 +1,50 @@
+"""HypER's settings."""
+
+from typing import Literal, Self
+
+from pydantic import NonNegativeFloat, PositiveFloat, PositiveInt, model_validator
+
+from common.settings import Architecture, DropoutRate, Settings, Share
+
+
+class HypERArchitecture(Architecture):
+    """The defaults are HypER as its authors built it."""
+
+    dim: PositiveInt = 200
+    filters: PositiveInt = 32
+    filter_length: PositiveInt = 9
+    input_dropout: DropoutRate = 0.2
+    map_dropout: DropoutRate = 0.2
+    hidden_dropout: DropoutRate = 0.3
+
+    # Where HypER+ differs.
+    relation_norm: bool = False
+    relation_dropout: DropoutRate = 0.0
+    query_norm: bool = True
+    hidden_dropout_last: bool = False
+
+    # Where the fast recipe differs.
+    relu: bool = True
+    statistics: Literal["batch", "graph"] = "batch"
+    norm_momentum: Share = 0.9
+    relation_scale: PositiveFloat | None = None
+    projection_scale: PositiveFloat | None = None
+    query_gain: PositiveFloat = 1.0
+    skip: NonNegativeFloat = 0.0
+    self_loop: NonNegativeFloat = 0.0
+    vector_penalty: NonNegativeFloat = 0.0
+    relation_prediction: NonNegativeFloat = 0.0
+
+    @model_validator(mode="after")
+    def _filters_fit(self) -> Self:
+        if self.filter_length > self.dim:
+            raise ValueError(f"dim must be at least filter_length ({self.filter_length})")
+        return self
+
+
+class HypERSettings(Settings, HypERArchitecture):
+    @model_validator(mode="after")
+    def _penalties_have_an_answer(self) -> Self:
+        if self.objective == "exact" and (self.vector_penalty or self.relation_prediction):
+            raise ValueError("objective=exact needs vector_penalty=0 and relation_prediction=0")
+        return self
