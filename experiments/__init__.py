@@ -1,0 +1,1 @@
+"""Making models: the registry, the training run and its folder."""

@@ -1,0 +1,80 @@
+"""Judging a model on held-out rows, and fitting what validation data decides."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from common.arrays import Floats, random_stream
+from common.calibration import fit_temperature
+from common.candidates import entity_candidates, relation_candidates
+from common.classification import correct_verdicts, fit_thresholds
+from common.graph import Graph, Split
+from common.index import AnswerIndex
+from common.ranking import filtered_ranks, ranking_metrics
+from common.scoring import ModelScorer, Scorer
+from common.settings import Settings
+from experiments.run_folder import Calibration
+
+Metrics = dict[str, float]
+MONITORED_FACTS = 3500
+CALIBRATION_SCORES = 50_000
+
+
+@dataclass(frozen=True)
+class Judge:
+    """Measures one model on one graph. `known` holds the answers that a ranking leaves out."""
+
+    scorer: Scorer
+    graph: Graph
+    settings: Settings
+    known: AnswerIndex
+
+    def measure(self, rows: Split, thresholds: Floats | None) -> Metrics:
+        """Accuracy if there are thresholds to judge with, and otherwise ranking."""
+        if thresholds is None:
+            queries = self.graph.both_directions(rows.facts)
+            return ranking_metrics(filtered_ranks(self.scorer, queries, self.known))
+        scores = self.scorer.score_triples(rows.triples)
+        accuracy = float(correct_verdicts(scores, rows, thresholds).mean())
+        if self.settings.threshold == "fitted":
+            return {"accuracy": accuracy, "rows": len(rows)}
+        at_zero = float(correct_verdicts(scores, rows, np.zeros_like(thresholds)).mean())
+        return {"accuracy": at_zero, "accuracy_if_fitted": accuracy, "rows": len(rows)}
+
+    def thresholds(self) -> Floats | None:
+        if self.settings.task == "ranking":
+            return None
+        scores = self.scorer.score_triples(self.graph.valid.triples)
+        return fit_thresholds(scores, self.graph.valid, len(self.graph.relations))
+
+    def calibrate(self) -> Calibration:
+        graph, scorer, relations = self.graph, self.scorer, len(self.graph.relations)
+        random = random_stream(0, "calibration")
+        queries = random.permutation(graph.both_directions(graph.valid.facts))
+        subjects, asked, answers = np.resize(queries, (scorer.queries_per_block, 3)).T
+        heads, links, tails = random.permutation(graph.valid.facts)[
+            : CALIBRATION_SCORES // relations + 1
+        ].T
+        return Calibration(
+            self.thresholds(),
+            fit_temperature(entity_candidates(scorer, subjects, asked, self.known), answers),
+            fit_temperature(
+                relation_candidates(scorer, heads, tails, relations, self.known), links
+            ),
+        )
+
+
+def monitor(judge: Judge, scorer: ModelScorer) -> Callable[[], Metrics]:
+    """What to call between epochs. Ranking uses a fixed sample of a large validation split."""
+    rows = judge.graph.valid
+    if judge.settings.task == "ranking":
+        facts = random_stream(0, "monitor").permutation(rows.facts)[:MONITORED_FACTS]
+        rows = Split(facts, np.ones(len(facts), bool))
+
+    def measure() -> Metrics:
+        scorer.refresh()
+        metrics = judge.measure(rows, judge.thresholds())
+        return {name: value for name, value in metrics.items() if name not in ("rows", "queries")}
+
+    return measure

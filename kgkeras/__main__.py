@@ -1,0 +1,3 @@
+from kgkeras.cli import main
+
+main()

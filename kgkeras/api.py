@@ -1,0 +1,62 @@
+"""The two ways to get a run: train one, or load one."""
+
+import time
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from common.console import say
+from common.errors import UserError
+from common.lazy import resolve
+from experiments.job import plan_job
+from experiments.run_folder import RunFolder
+from kgkeras.run import Run
+from kgkeras.summary import describe_job
+
+__all__ = ["Run", "UserError", "load", "train"]
+
+
+def train(
+    data: str | Path | pd.DataFrame,
+    model: str = "hyper-plus",
+    *,
+    recipe: str = "fast",
+    settings: Mapping[str, Any] | None = None,
+    words: str | Path | None = None,
+    seed: int = 0,
+    out: str | Path | None = None,
+    test: bool = True,
+    callbacks: Sequence[Any] = (),
+) -> Run:
+    """Train a model, evaluate it and write its run folder.
+
+    Args:
+        data: a benchmark's name, a folder of train, valid and test files, or one file or
+            DataFrame, which is then split.
+        model: "hyper-plus", "hyper" or "ntn".
+        recipe: "fast", "paper" or, for the NTN, "paper-baseline".
+        settings: changes to the recipe, such as {"epochs": 10}.
+        words: "builtin", "none", a GloVe release such as "glove.6B.200d", or a text file.
+            By default the recipe decides.
+        seed: decides the split, the starting weights, the batches and dropout.
+        out: a new or empty folder. By default a new one under runs/.
+        test: whether to score the test split. Turn it off while tuning.
+        callbacks: further Keras callbacks.
+
+    Raises:
+        UserError: for a wrong name, setting or file, before anything is written.
+    """
+    began = time.perf_counter()
+    path = Path(out).expanduser() if out else None
+    if path:
+        RunFolder.check_free(path)
+    job = plan_job(data, model, recipe, settings or {}, words, seed)
+    say(describe_job(job))
+    return Run(resolve("experiments.training:run_job")(job, path, test, callbacks, began))
+
+
+def load(path: str | Path) -> Run:
+    """Open a finished run. It needs neither the data nor the word vectors."""
+    return Run(RunFolder.open(Path(path).expanduser()))

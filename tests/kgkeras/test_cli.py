@@ -1,0 +1,87 @@
+import json
+import os
+import subprocess
+import sys
+
+import pytest
+
+from kgkeras.cli import main
+
+
+def fresh_process(*arguments, **environment):
+    inherited = {name: value for name, value in os.environ.items() if not name.startswith("TF_")}
+    command = [sys.executable, *map(str, arguments)]
+    return subprocess.run(command, capture_output=True, text=True, env=inherited | environment)
+
+
+def kgkeras(*arguments, **environment):
+    result = fresh_process("-m", "kgkeras", *arguments, **environment)
+    assert result.returncode == 0, result.stderr
+    return result
+
+
+def test_a_fresh_process_gives_the_same_answers_without_noise(run):
+    question = ["--head", "p0", "--relation", "knows", "--top", 3, "--json"]
+    result = kgkeras("predict", run.path, *question, TF_ENABLE_ONEDNN_OPTS="1")
+    assert result.stderr == ""
+    expected = run.predict("p0", "knows", top=3).to_dict("records")
+    assert json.loads(result.stdout) == [pytest.approx(row) for row in expected]
+
+
+def test_one_seed_gives_one_result_and_it_reloads(tmp_path):
+    job = ["train", "nations", "--model", "ntn", "--set", "epochs=2", "--set", "dim=8", "--json"]
+    first, second = (
+        json.loads(kgkeras(*job, "--out", tmp_path / seed, PYTHONHASHSEED=seed).stdout)
+        for seed in "12"
+    )
+    reloaded = json.loads(kgkeras("evaluate", first["run"], "--json").stdout)
+    assert first["test"] == second["test"] == reloaded
+
+
+def test_help_and_mistakes_need_no_tensorflow():
+    for arguments in (["--help"], ["train", "nations", "--set", "epochs=0"]):
+        imported = fresh_process("-X", "importtime", "-m", "kgkeras", *arguments).stderr
+        assert "argparse_flags" in imported
+        assert "tensorflow" not in imported
+
+
+def test_the_closing_table_names_recipe_text_and_published_figure(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    small = ["--set", "epochs=1", "--set", "dim=8", "--set", "train_limit=500"]
+    main(["train", "wordnet", "--model", "ntn", *small])
+    shown = capsys.readouterr().out
+    for part in ("recipe fast with", "epochs=1", "GloVe", "21,088", "0.862", "Socher"):
+        assert part in shown
+    main(["train", "wordnet", "--model", "ntn", "--words", "none", "--notest", *small])
+    shown = capsys.readouterr().out
+    assert "Text: none" in shown
+    assert "21,088" not in shown
+    assert len(list((tmp_path / "runs").iterdir())) == 2
+
+
+def test_labels_are_printed_as_text(run, capsys):
+    main(["predict", str(run.path), "--head", "p0", "--relation", "member_of", "--include_known"])
+    assert "[bold]Öl[/] :smile:" in capsys.readouterr().out
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        ([], "COMMAND"),
+        (["train", "nations", "--set", "epochs"], "KEY=VALUE"),
+        (["train", "nations", "--model", "nt"], "Unknown model 'nt'"),
+        (["train", "nations", "--seed", "-1"], "seed"),
+        (["train", "missing.tsv"], "missing.tsv is no file"),
+        (["evaluate", "."], "not a run folder"),
+    ],
+)
+def test_a_mistake_gets_one_line_and_writes_nothing(
+    tmp_path, monkeypatch, capsys, arguments, cause
+):
+    monkeypatch.chdir(tmp_path)
+    with pytest.raises(SystemExit) as stop:
+        main(arguments)
+    shown = capsys.readouterr()
+    assert (stop.value.code, shown.out, shown.err.count("\n")) == (2, "", 1)
+    assert cause in shown.err
+    assert not any(tmp_path.iterdir())
