@@ -54,9 +54,7 @@ def parse_cells(text: str, source: str, columns: int) -> pd.DataFrame:
         line = lines[-1] + 1 if lines else 1
         raise UserError(f"{source}, line {line}: a quoted field is broken ({error}).") from error
     if max(map(len, rows), default=0) > MOST_COLUMNS:
-        raise UserError(
-            f"{source} has over {MOST_COLUMNS} columns. Keep only the triples."
-        )
+        raise UserError(f"{source} has over {MOST_COLUMNS} columns. Keep only the triples.")
     grid = pd.DataFrame(dict(enumerate(zip_longest(*rows, fillvalue=""))), lines, dtype=object)
     cells = grid.apply(_tidy, unquote=separator == "\t")
     filled = cells != ""

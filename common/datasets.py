@@ -14,7 +14,7 @@ from common.errors import UserError
 from common.graph import SPLITS, Graph, build_graph
 from common.settings import Strict
 from common.splitting import hold_out
-from common.triple_files import read_names, read_triples, refuse_unknown_header
+from common.triple_files import read_names, read_triples
 
 FILE_STEMS = {
     "train": ("train", "training"),
@@ -88,9 +88,10 @@ def _files_in(folder: Path) -> dict[str, Path]:
 def _read_graph(
     files: Mapping[str, Path | pd.DataFrame], seed: int, benchmark: str | None = None
 ) -> Graph:
-    tables = {split: read_triples(files[split]) for split in SPLITS if split in files}
+    tables = {
+        split: read_triples(files[split], split == "train") for split in SPLITS if split in files
+    }
     train = tables["train"]
-    refuse_unknown_header(train)
     if not train["truth"].any():
         raise UserError(f"{train.attrs['source']} has no true triple to learn from.")
     if "valid" not in tables:

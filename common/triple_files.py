@@ -3,6 +3,7 @@
 import csv
 import re
 from pathlib import Path
+from typing import NamedTuple
 
 import pandas as pd
 
@@ -18,48 +19,55 @@ HEADINGS = {
     "tail": ["tail", "tailentity", "object", "obj", "target", "to", "entity2", "t", "o"],
     "truth": ["truth", "true", "istrue", "label"],
 }
-TRUTH = {"1": True, "+1": True, "1.0": True, "true": True, "yes": True}
-TRUTH |= {"0": False, "-1": False, "0.0": False, "-1.0": False, "false": False, "no": False}
+TRUTH_WORDS = {"true": 1, "t": 1, "yes": 1, "y": 1, "false": 0, "f": 0, "no": 0, "n": 0}
 HEADER_DEPTH = 30
 ADD_HEADER = "Start the file with a header that names its columns head, relation and tail."
 
 
-def read_triples(data: Path | pd.DataFrame) -> pd.DataFrame:
-    """The rows of a file or table as head, relation, tail and truth, indexed by line number."""
+class Layout(NamedTuple):
+    """The rows of data, the column of each role, and the number of columns."""
+
+    body: pd.DataFrame
+    places: dict[str, int]
+    width: int
+
+
+def read_triples(data: Path | pd.DataFrame, whole_graph: bool = False) -> pd.DataFrame:
+    """The rows of a file or table as head, relation, tail and truth, indexed by line number.
+
+    A `whole_graph` has enough rows to show that a file without a known header is laid out in
+    another way, which is then refused.
+    """
     if isinstance(data, pd.DataFrame):
         named = not isinstance(data.columns, pd.RangeIndex)
         source, text = "DataFrame", data.to_csv(index=False, header=named, quoting=csv.QUOTE_ALL)
     else:
         source, text = str(data), read_text(data)
     cells = parse_cells(text, source, len(COLUMNS))
-    cells, places = _split_header(cells) or _without_header(cells, source)
-    if cells.empty:
+    by_header = _layout_by_header(cells, source)
+    body, places, width = by_header or _layout_by_position(cells, source)
+    if body.empty:
         raise UserError(
             f"{source} holds no triples. Each line needs a head, a relation and a tail."
         )
-    rows = pd.DataFrame({role: cells.get(places[role], "") for role in COLUMNS}, cells.index)
-    _refuse(source, cells, (rows == "").any(axis=1), "expected a head, a relation and a tail")
-    beyond = cells.loc[:, cells.columns >= places["end"]] != ""
-    _refuse(source, cells, beyond.any(axis=1), "more cells than the file has columns")
+
+    def refuse(broken: pd.Series, problem: str) -> None:
+        if broken.any():
+            found = [cell[:40] for cell in body.loc[broken.idxmax()] if cell][:8]
+            raise UserError(f"{source}, line {broken.idxmax()}: {problem}, but found {found}.")
+
+    rows = pd.DataFrame({role: body.get(places[role], "") for role in COLUMNS}, body.index)
+    refuse((rows == "").any(axis=1), "expected a head, a relation and a tail")
+    refuse((body.iloc[:, width:] != "").any(axis=1), "more cells than the file has columns")
+    if whole_graph and not by_header:
+        _refuse_other_layouts(rows, source)
     rows["truth"] = True
     if "truth" in places:
-        truth = cells[places["truth"]].str.lower().map(TRUTH)
-        _refuse(
-            source, cells, truth.isna(), "expected the triple to be marked true (1) or false (-1)"
-        )
+        truth = _truth(body[places["truth"]])
+        refuse(truth.isna(), f"expected true (1) or false (-1) in column {places['truth'] + 1}")
         rows["truth"] = truth.astype(bool)
-    rows.attrs = {"source": source, "has_header": "header" in places}
+    rows.attrs["source"] = source
     return rows
-
-
-def refuse_unknown_header(rows: pd.DataFrame) -> None:
-    """Stop at a first row that shares no label with the rest, where relations otherwise repeat."""
-    if rows.attrs["has_header"] or len(rows) < 2 * rows["relation"].nunique():
-        return
-    first = rows[COLUMNS].iloc[0].tolist()
-    if not rows[COLUMNS].iloc[1:].isin(first).to_numpy().any():
-        where = f"{rows.attrs['source']}, line {rows.index[0]}"
-        raise UserError(f"{where}: is {first} a header or a fact? {ADD_HEADER}")
 
 
 def read_names(path: Path) -> dict[str, str]:
@@ -68,11 +76,10 @@ def read_names(path: Path) -> dict[str, str]:
     if cells.shape[1] != 2:
         raise UserError(f"{path} must have two tab-separated columns: a label and its name.")
     named = cells[cells[1] != ""]
-    return dict(zip(named[0], named[1], strict=True))
+    return dict(zip(named[0].tolist(), named[1].tolist(), strict=True))
 
 
-def _split_header(cells: pd.DataFrame) -> tuple[pd.DataFrame, dict[str, int]] | None:
-    """The rows below a header, and the place of each column. Rows above it are titles."""
+def _layout_by_header(cells: pd.DataFrame, source: str) -> Layout | None:
     for position, row in enumerate(cells.head(HEADER_DEPTH).to_numpy()):
         headings = [re.sub(r"[\W_]", "", cell.lower()) for cell in row]
         found = {
@@ -85,30 +92,42 @@ def _split_header(cells: pd.DataFrame) -> tuple[pd.DataFrame, dict[str, int]] | 
         body = cells[(cells != row).any(axis=1)]  # joined files repeat their header
         above = cells.iloc[:position]
         if not (above[[places[role] for role in COLUMNS]] != "").all(axis=1).any():
-            body = body.drop(above.index)
-        if "truth" in places and not body[places["truth"]].str.lower().isin(TRUTH).any():
-            del places["truth"]
-        end = max(place for place, cell in enumerate(row) if cell) + 1
-        return body, places | {"header": position, "end": end}
+            body = body.drop(above.index)  # titles
+        for place in set() if "truth" in places else set(body) - set(places.values()):
+            truth = _truth(body[place])
+            if truth.notna().all() and truth.nunique() == 2:
+                raise UserError(
+                    f"{source}: does the column {row[place]!r} mark triples as true or false? "
+                    "If so, name it truth. If not, remove it."
+                )
+        return Layout(body, places, max(place for place, cell in enumerate(row) if cell) + 1)
     return None
 
 
-def _without_header(cells: pd.DataFrame, source: str) -> tuple[pd.DataFrame, dict[str, int]]:
+def _layout_by_position(cells: pd.DataFrame, source: str) -> Layout:
     widths = (cells != "").sum(axis=1)
     titles = (widths == 1).cummin()
     if titles.any() and not titles.all():
         say(f"{source}: took the text above line {titles.idxmin()} for a title.")
     body = cells[~titles]
     width = int(widths[~titles].mode().max()) if len(body) else 0
-    marked = width == 4 and body[3].str.lower().isin(TRUTH).any()
-    if width > 3 and not marked:
+    roles = [*COLUMNS, "truth"] if width == 4 and _truth(body[3]).notna().any() else COLUMNS
+    if width > len(roles):
         raise UserError(f"{source} has {width} columns. {ADD_HEADER}")
-    places = {"head": 0, "relation": 1, "tail": 2}
-    return body, places | ({"truth": 3, "end": 4} if marked else {"end": 3})
+    return Layout(body, {role: place for place, role in enumerate(roles)}, len(roles))
 
 
-def _refuse(source: str, cells: pd.DataFrame, broken: pd.Series, problem: str) -> None:
-    if broken.any():
-        line = broken.idxmax()
-        found = [cell[:40] for cell in cells.loc[line] if cell][:8]
-        raise UserError(f"{source}, line {line}: {problem}, but found {found}.")
+def _refuse_other_layouts(rows: pd.DataFrame, source: str) -> None:
+    heads, relations, tails = (set(rows[role].unique().tolist()) for role in COLUMNS)
+    if heads.isdisjoint(tails) and 2 * len(relations & (heads | tails)) > len(relations):
+        raise UserError(f"{source}: the second column seems to hold entities. {ADD_HEADER}")
+    first = rows.iloc[0].tolist()
+    if len(rows) >= 2 * len(relations) and not rows.iloc[1:].isin(first).to_numpy().any():
+        where = f"{source}, line {rows.index[0]}"
+        raise UserError(f"{where}: is {first} a header or a fact? {ADD_HEADER}")
+
+
+def _truth(column: pd.Series) -> pd.Series:
+    """True, False, or NaN for a cell that says neither."""
+    numbers = column.str.lower().map(TRUTH_WORDS).fillna(pd.to_numeric(column, errors="coerce"))
+    return numbers.map({1: True, 0: False, -1: False})

@@ -25,6 +25,7 @@ class Parser(argparse_flags.ArgumentParser):
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
+    sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     flags = _parser().parse_args(arguments)
     try:
         flags.command(flags)

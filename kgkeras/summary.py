@@ -75,7 +75,7 @@ def print_predictions(frame: pd.DataFrame) -> None:
     columns = (Column(name, overflow="fold") for name in cells)
     table = Table(*columns, box=box.SIMPLE_HEAD)
     for row in cells.itertuples(index=False):
-        table.add_row(*row)
+        table.add_row(*(cell if cell.isprintable() else repr(cell) for cell in row))
     _print(table)
 
 

@@ -63,7 +63,7 @@ def test_between_tabs_commas_and_lone_quotes_are_text(tmp_path):
 
 
 def test_a_fourth_column_marks_truth(tmp_path):
-    rows = read(tmp_path, "a r b 1\na r c -1\na r d FALSE\n")
+    rows = read(tmp_path, "a r b 1.0E+00\na r c -1\na r d FALSE\n")
     assert rows["truth"].tolist() == [True, False, False]
 
 
@@ -74,7 +74,10 @@ def test_a_fourth_column_marks_truth(tmp_path):
         ("head\trelation\ttail\n", "no triples"),
         ("a\tr\tb\n\nc\tr\nd\tr\te\n", "line 3: expected a head"),
         ("a,r,b\nParis, Texas,r,b\nc,r,d\n", "line 2: more cells"),
-        ("a\tr\tb\t1\nc\tr\td\tmaybe\n", "line 2: expected the triple to be marked"),
+        ("a\tr\tb\t1\nc\tr\td\tmaybe\n", "line 2: expected true"),
+        ("h,r,t,label\na,r,b,right\nc,r,d,wrong\n", "line 2: expected true"),
+        ("h,r,t,correct\na,r,b,1\nc,r,d,0\n", "does the column 'correct' mark triples"),
+        ("a," * 300 + "\n", "over 256 columns"),
         ("1\ta\tr\tb\n2\tc\tr\td\n", "has 4 columns"),
         ('a,r,b\n"c,r,d\ne,r,f\n', "line 2: a quoted field"),
         (bytes(range(256)) * 3 + b"\x81", "not a text file"),
@@ -89,4 +92,11 @@ def test_an_unknown_header_never_becomes_a_fact(tmp_path):
     path = tmp_path / "facts.csv"
     path.write_text("drug,effect,disease\n" + "".join(f"d{i},treats,x{i}\n" for i in range(9)))
     with pytest.raises(UserError, match=r"line 1: .* a header or a fact"):
+        load_graph(path)
+
+
+def test_another_column_order_is_not_misread(tmp_path):
+    path = tmp_path / "facts.csv"
+    path.write_text("".join(f"e{i},e{i + 1},next\n" for i in range(9)))
+    with pytest.raises(UserError, match="second column seems to hold entities"):
         load_graph(path)
