@@ -47,17 +47,20 @@ class Examples(ABC):
 
     def dataset(self, first_step: int = 0) -> tf.data.Dataset:
         """An endless pipeline of batches, to pass to `fit` with `plan.steps_per_epoch`."""
-        model_batch = self.batch(first_step)
-        types = [tf.as_dtype(array.dtype) for array in model_batch.values()]
+        first = self.batch(first_step)
+        types = [tf.as_dtype(array.dtype) for array in first.values()]
 
         def load(step: tf.Tensor) -> dict[str, tf.Tensor]:
             tensors = tf.numpy_function(lambda i: list(self.batch(int(i)).values()), [step], types)
             return {
                 name: tf.ensure_shape(tensor, array.shape)
-                for (name, array), tensor in zip(model_batch.items(), tensors, strict=True)
+                for (name, array), tensor in zip(first.items(), tensors, strict=True)
             }
 
-        steps = tf.data.Dataset.counter(first_step)
+        options = tf.data.Options()
+        # The autotuner's thread can sleep through its cancellation, stalling fit's return a minute.
+        options.autotune.enabled = False
+        steps = tf.data.Dataset.counter(first_step).with_options(options)
         return steps.map(tf.autograph.experimental.do_not_convert(load)).prefetch(4)
 
 

@@ -89,6 +89,9 @@ class HypER(GraphModel[HypERArchitecture]):
             h = self.query_norm.normalise(h, training)
         if a.relu:
             h = tf.nn.relu(h)
+        if training is None:
+            # The bias learns popularity among training facts, which overstates it among new ones.
+            return h * a.inference_gain
         return dropout(h, a.hidden_dropout, training, "hidden") if a.hidden_dropout_last else h
 
     def score(self, query: Query, candidates: Entities) -> tf.Tensor:

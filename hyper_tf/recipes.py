@@ -11,6 +11,7 @@ PLUS = {"relation_norm": True, "query_norm": False, "hidden_dropout_last": True}
 
 # Facts per entity at and beyond which a graph counts as wholly sparse or wholly dense.
 SPARSE, DENSE = 3.0, 15.0
+FEWEST_STEPS, MOST_EPOCHS = 1000, 100
 SPARSE_TO_DENSE = {
     "table_rate": (0.2, 0.15),
     "word_length": (5.0, 3.0),
@@ -20,6 +21,7 @@ SPARSE_TO_DENSE = {
     "map_dropout": (0.0, 0.1),
     "relation_dropout": (0.0, 0.1),
     "query_gain": (0.15, 1.0),
+    "inference_gain": (1.4, 1.0),
     "entity_scale": (0.005, 0.02),
     "vector_penalty": (0.05, 0.0),
     "skip": (0.0, 2.0),
@@ -33,10 +35,17 @@ def fast_plus(graph: Profile) -> dict[str, Any]:
         name: round(float(sparse + density * (dense - sparse)), 4)
         for name, (sparse, dense) in SPARSE_TO_DENSE.items()
     }
-    epochs = 35
+    examples = 2 * graph.triples
+    batch_size = int(np.clip(examples / 20, 200, 2000 - 1000 * density))
+    blocks = int(np.clip(2 * graph.relations, 20, 32))
+    steps = max(FEWEST_STEPS, (35 + 5 * density) * examples / batch_size)
+    epochs = min(MOST_EPOCHS, round(steps * batch_size / examples))
+    # XLA's transposes are slow at multiples of a large power of two, hence 1,500 and not 1,536.
+    negatives = min(graph.entities, round(1500 - 500 * density))
     return blended | {
         **PLUS,
         "query_norm": True,
+        "filters": 16,
         "relu": False,
         "statistics": "graph",
         "norm_momentum": 0.98,
@@ -45,11 +54,11 @@ def fast_plus(graph: Profile) -> dict[str, Any]:
         "projection_scale": 0.05,
         "self_loop": 20.0,
         "objective": "sampled",
-        "batch_size": 2000,
-        "block_size": 100,
+        "batch_size": batch_size,
+        "block_size": math.ceil(batch_size / blocks),
         "shuffle_blocks": True,
-        "sampler": "degree" if graph.entities > 3000 else "uniform",
-        "negatives": min(3000, graph.entities),
+        "sampler": "degree" if negatives < graph.entities else "uniform",
+        "negatives": negatives,
         "share_negatives": "batch",
         "epochs": epochs,
         "learning_rate": 0.003,

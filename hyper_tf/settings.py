@@ -30,6 +30,7 @@ class HypERArchitecture(Architecture):
     relation_scale: PositiveFloat | None = None
     projection_scale: PositiveFloat | None = None
     query_gain: PositiveFloat = 1.0
+    inference_gain: PositiveFloat = 1.0
     skip: NonNegativeFloat = 0.0
     self_loop: NonNegativeFloat = 0.0
     vector_penalty: NonNegativeFloat = 0.0

@@ -12,7 +12,7 @@ from tests.support import embedded, random_triples, scramble
 SMALL = {"dim": 8, "filters": 3, "filter_length": 4}
 NO_DROPOUT = {"input_dropout": 0, "map_dropout": 0, "hidden_dropout": 0}
 FAST = {"relation_norm": True, "relu": False, "statistics": "graph", "skip": 0.5, "self_loop": 2}
-VARIANTS = {"hyper": {}, "hyper-plus": PLUS, "fast": FAST}
+VARIANTS = {"hyper": {}, "hyper-plus": PLUS, "fast": FAST | {"inference_gain": 1.5}}
 
 
 def formula(model, subjects, relations, batch_statistics):
@@ -43,6 +43,7 @@ def formula(model, subjects, relations, batch_statistics):
     if a.skip:
         h += a.skip * x * model.diagonals.numpy()[relations]
     h = norm(model.query_norm, h, 0) if a.query_norm else h
+    h *= 1 if batch_statistics else a.inference_gain
     scores = (np.maximum(h, 0) if a.relu else h) @ table[:, :8].T + table[:, 8]
     if a.self_loop:
         scores[np.arange(len(x)), subjects] += a.self_loop * model.loops.numpy()[relations]
