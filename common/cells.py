@@ -4,7 +4,7 @@ import csv
 import io
 import re
 from collections import Counter
-from itertools import islice, zip_longest
+from itertools import chain, islice, zip_longest
 from pathlib import Path
 from typing import Any
 
@@ -15,7 +15,7 @@ import pyarrow as pa
 
 from common.errors import UserError
 
-SEPARATORS = "\t,;| "
+SEPARATORS = "\t,;|"
 SAMPLED_LINES = 200
 MOST_COLUMNS = 256
 
@@ -44,18 +44,19 @@ def parse_cells(text: str, source: str, columns: int) -> pd.DataFrame:
     in empty cells. `source` names the text in messages.
     """
     separator = _find_separator(text, columns)
-    lines, rows = [], []
+    lines, rows = [1], []
     reader = _reader(text, separator)
     try:
         for row in reader:
-            lines.append(reader.line_num)
+            lines.append(reader.line_num + 1)
             rows.append(row)
     except csv.Error as error:
-        line = lines[-1] + 1 if lines else 1
-        raise UserError(f"{source}, line {line}: a quoted field is broken ({error}).") from error
+        raise UserError(
+            f"{source}, line {lines[-1]}: a quoted field is broken ({error})."
+        ) from error
     if max(map(len, rows), default=0) > MOST_COLUMNS:
         raise UserError(f"{source} has over {MOST_COLUMNS} columns. Keep only the triples.")
-    grid = pd.DataFrame(dict(enumerate(zip_longest(*rows, fillvalue=""))), lines, dtype=object)
+    grid = pd.DataFrame(dict(enumerate(zip_longest(*rows, fillvalue=""))), lines[:-1], dtype=object)
     cells = grid.apply(_tidy, unquote=separator == "\t")
     filled = cells != ""
     cells = cells.loc[filled.any(axis=1), filled.any(axis=0)]
@@ -83,7 +84,10 @@ def _find_separator(text: str, columns: int) -> str:
         return max((count for width, count in widths.items() if width >= columns), default=0)
 
     # Labels hold spaces and commas far more often than tabs, so the order decides.
-    return next((s for s in SEPARATORS if 2 * agreeing_lines(s) >= len(sample)), "\t")
+    fitting = (s for s in SEPARATORS if 2 * agreeing_lines(s) >= len(sample))
+    on_every_line = (s for s in SEPARATORS if all(s in line for line in sample))
+    spaced = 2 * agreeing_lines(" ") >= len(sample)
+    return next(chain(fitting, on_every_line), " " if spaced else "\t")
 
 
 def _tidy(column: pd.Series, unquote: bool) -> pd.Series:

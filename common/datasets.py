@@ -12,6 +12,7 @@ from common.console import say
 from common.downloads import SHIPPED, Source, data_folders, download
 from common.errors import UserError
 from common.graph import SPLITS, Graph, build_graph
+from common.misreads import refuse_foreign_split
 from common.settings import Strict
 from common.splitting import hold_out
 from common.triple_files import read_names, read_triples
@@ -66,11 +67,21 @@ def _load_benchmark(name: str, seed: int) -> Graph:
             files[split] = download(source, f"{name}/{split}.txt")
     if benchmark.names and "names" not in files:
         files["names"] = download(benchmark.names, f"{name}/entity_names.tsv")
-    for split, source in benchmark.splits.items():
-        if hashlib.sha256(read_bytes(files[split])).hexdigest() != source.sha256:
-            say(f"{files[split]} is not the published file, so no published figure applies.")
-            return _read_graph(files, seed)
-    return _read_graph(files, seed, name)
+    graph = _read_graph(files, seed)
+    if graph.benchmark != name:
+        say(f"The splits in {files['train'].parent} are not {name} as it was published.")
+    return graph
+
+
+def _identify(files: Mapping[str, Path]) -> str | None:
+    """The benchmark whose published splits these are, wherever they lie."""
+    if not files.keys() >= set(SPLITS):
+        return None
+    found = {split: hashlib.sha256(read_bytes(files[split])).hexdigest() for split in SPLITS}
+    for name, benchmark in BENCHMARKS.items():
+        if found == {split: source.sha256 for split, source in benchmark.splits.items()}:
+            return name
+    return None
 
 
 def _files_in(folder: Path) -> dict[str, Path]:
@@ -85,16 +96,16 @@ def _files_in(folder: Path) -> dict[str, Path]:
     return files
 
 
-def _read_graph(
-    files: Mapping[str, Path | pd.DataFrame], seed: int, benchmark: str | None = None
-) -> Graph:
-    tables = {
-        split: read_triples(files[split], split == "train") for split in SPLITS if split in files
-    }
-    train = tables["train"]
+def _read_graph(files: Mapping[str, Path | pd.DataFrame], seed: int) -> Graph:
+    train = read_triples(files["train"], whole_graph=True)
     if not train["truth"].any():
         raise UserError(f"{train.attrs['source']} has no true triple to learn from.")
+    tables = {split: read_triples(files[split]) for split in ("valid", "test") if split in files}
+    for rows in tables.values():
+        refuse_foreign_split(rows, train)
     if "valid" not in tables:
-        tables |= hold_out(train, [split for split in SPLITS if split not in tables], seed)
-    tables.setdefault("test", train[:0])
-    return build_graph(tables, read_names(files["names"]) if "names" in files else None, benchmark)
+        missing = [split for split in ("valid", "test") if split not in tables]
+        say(f"No {' or '.join(missing)} file, so rows of {train.attrs['source']} are held out.")
+        tables |= hold_out(train, missing, seed)
+    names = read_names(files["names"]) if "names" in files else None
+    return build_graph({"train": train, "test": train[:0]} | tables, names, _identify(files))

@@ -48,9 +48,9 @@ class NameVectors:
     An inverse relation is named as its relation, and "reverse".
     """
 
-    def __init__(self, graph: Graph, source: str) -> None:
+    def __init__(self, graph: Graph, source: str, distinct: bool = False) -> None:
         self._trained = graph.trained_entities
-        entity_words, self.bags = word_bags(graph.entity_text)
+        entity_words, self.bags = word_bags(graph.entity_text, distinct)
         relation_words, self._relation_bags = word_bags(
             [*graph.relations, *(f"{name} reverse" for name in graph.relations)]
         )

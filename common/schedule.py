@@ -1,19 +1,19 @@
 """The learning-rate schedule."""
 
-from dataclasses import asdict, dataclass
-from typing import Any
+from dataclasses import dataclass
 
-import keras
 import tensorflow as tf
 
 
-@dataclass
-class Schedule(keras.optimizers.schedules.LearningRateSchedule):
-    """`rate`, times a warm-up, a decay after each epoch, and a closing linear fall to zero."""
+@dataclass(frozen=True)
+class Schedule:
+    """A factor on the rate: a warm-up, a decay after each epoch, and a closing fall to zero.
 
-    rate: float
-    steps_per_epoch: int
-    epochs: int
+    Keras's own schedules replace the optimiser's rate, which callbacks then cannot set.
+    """
+
+    steps_per_epoch: int = 1
+    epochs: int = 1
     warmup_steps: int = 0
     epoch_decay: float = 1.0
     fade_share: float = 0.0
@@ -25,7 +25,4 @@ class Schedule(keras.optimizers.schedules.LearningRateSchedule):
         if self.fade_share:
             remaining = 1 - step / (self.steps_per_epoch * self.epochs)
             share = tf.minimum(share, remaining / self.fade_share)
-        return self.rate * share * self.epoch_decay**epoch
-
-    def get_config(self) -> dict[str, Any]:
-        return asdict(self)
+        return share * self.epoch_decay**epoch

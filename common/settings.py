@@ -17,6 +17,16 @@ DropoutRate = Annotated[float, Field(ge=0, lt=1)]
 Share = Annotated[float, Field(ge=0, le=1)]
 Task = Literal["ranking", "classification"]
 
+# Settings that only some objectives read.
+OBJECTIVES_OF = {
+    **dict.fromkeys(["margin", "reduction", "l2", "l2_squared"], ("margin",)),
+    **dict.fromkeys(
+        ["thinning", "sampler", "degree_power", "negatives", "share_negatives"],
+        ("margin", "sampled"),
+    ),
+    "label_smoothing": ("exact",),
+}
+
 
 class Strict(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
@@ -36,6 +46,7 @@ class Settings(Strict):
     task: Task
 
     table: Literal["free", "words"] = "free"
+    distinct_names: bool = True
     word_length: PositiveFloat | None = None
     relation_words: bool = False
     entity_dropout: DropoutRate = 0.0

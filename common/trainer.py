@@ -1,6 +1,7 @@
 """The one training step: a model, examples, an objective and an update rule."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from typing import Any, Protocol
 
 import keras
@@ -8,6 +9,7 @@ import tensorflow as tf
 
 from common.dropout import Training, dropout
 from common.model import Entities, GraphModel
+from common.schedule import Schedule
 from common.updates import DenseUpdate, TableUpdate
 
 Batch = Mapping[str, tf.Tensor]
@@ -37,6 +39,7 @@ class Trainer(keras.Model):
     Args:
         table_update: the rule for the entity table; by default the optimiser, on every row.
         entity_dropout: dropout on every entity vector that the step embeds.
+        schedule: a factor on the optimiser's rate. Their product is logged as `scheduled_rate`.
     """
 
     def __init__(
@@ -45,11 +48,13 @@ class Trainer(keras.Model):
         objective: Objective,
         table_update: TableUpdate | None = None,
         entity_dropout: float = 0.0,
+        schedule: Schedule | None = None,
     ) -> None:
         super().__init__()
         self.model, self.objective, self.entity_dropout = model, objective, entity_dropout
         self.table_update = table_update or DenseUpdate()
         self.mean_loss = keras.metrics.Mean(name="loss")
+        self.schedule, self.mean_rate = schedule, keras.metrics.Mean(name="scheduled_rate")
         self.built = True
 
     def compile(self, optimizer: Any = "adam", jit_compile: bool = True, **kwargs: Any) -> None:
@@ -60,7 +65,7 @@ class Trainer(keras.Model):
 
     @property
     def metrics(self) -> list[keras.metrics.Metric]:
-        return [self.mean_loss]
+        return [self.mean_loss, self.mean_rate] if self.schedule else [self.mean_loss]
 
     @tf.autograph.experimental.do_not_convert
     def train_step(self, batch: Batch) -> dict[str, tf.Tensor]:
@@ -84,10 +89,11 @@ class Trainer(keras.Model):
         touched = tf.IndexedSlices(
             tf.reshape(of_rows, (-1, values.shape[-1])), tf.reshape(rows, [-1])
         )
-        self.table_update.apply(touched, _dense(of_kernel))
-        self.optimizer.apply([_dense(gradient) for gradient in of_others], others)
+        with self._scheduled_rate():
+            self.table_update.apply(touched, _dense(of_kernel))
+            self.optimizer.apply([_dense(gradient) for gradient in of_others], others)
         self.mean_loss.update_state(loss)
-        return {"loss": self.mean_loss.result()}
+        return {metric.name: metric.result() for metric in self.metrics}
 
     def call(self, triples: tf.Tensor, training: bool = False) -> tf.Tensor:
         return self.model(triples, training=training)
@@ -95,6 +101,17 @@ class Trainer(keras.Model):
     def save(self, *args: Any, **kwargs: Any) -> None:
         """Save the model alone, which is what `ModelCheckpoint` is wanted for."""
         self.model.save(*args, **kwargs)
+
+    @contextmanager
+    def _scheduled_rate(self) -> Iterator[None]:
+        if not self.schedule:
+            yield
+            return
+        base = tf.convert_to_tensor(self.optimizer.learning_rate)
+        self.optimizer.learning_rate = base * self.schedule(self.optimizer.iterations)
+        self.mean_rate.update_state(self.optimizer.learning_rate)
+        yield
+        self.optimizer.learning_rate = base
 
     def _other_weights(self) -> list[keras.Variable]:
         kernel = self.model.table.kernel

@@ -11,6 +11,7 @@ from common.cells import parse_cells, read_text
 from common.console import say
 from common.errors import UserError
 from common.graph import COLUMNS
+from common.misreads import ADD_HEADER, refuse_other_layouts, refuse_split_ids
 
 # Earlier names win: beside `subject`, a `source` column is provenance.
 HEADINGS = {
@@ -21,7 +22,6 @@ HEADINGS = {
 }
 TRUTH_WORDS = {"true": 1, "t": 1, "yes": 1, "y": 1, "false": 0, "f": 0, "no": 0, "n": 0}
 HEADER_DEPTH = 30
-ADD_HEADER = "Start the file with a header that names its columns head, relation and tail."
 
 
 class Layout(NamedTuple):
@@ -39,12 +39,14 @@ def read_triples(data: Path | pd.DataFrame, whole_graph: bool = False) -> pd.Dat
     another way, which is then refused.
     """
     if isinstance(data, pd.DataFrame):
-        named = not isinstance(data.columns, pd.RangeIndex)
-        source, text = "DataFrame", data.to_csv(index=False, header=named, quoting=csv.QUOTE_ALL)
+        # convert_dtypes turns the 7.0 that dropna leaves behind back into 7.
+        source, text = "DataFrame", data.convert_dtypes().to_csv(index=False, quoting=csv.QUOTE_ALL)
     else:
         source, text = str(data), read_text(data)
     cells = parse_cells(text, source, len(COLUMNS))
     by_header = _layout_by_header(cells, source)
+    if isinstance(data, pd.DataFrame):
+        cells = cells.drop(index=1, errors="ignore")  # column names are never a fact
     body, places, width = by_header or _layout_by_position(cells, source)
     if body.empty:
         raise UserError(
@@ -59,8 +61,12 @@ def read_triples(data: Path | pd.DataFrame, whole_graph: bool = False) -> pd.Dat
     rows = pd.DataFrame({role: body.get(places[role], "") for role in COLUMNS}, body.index)
     refuse((rows == "").any(axis=1), "expected a head, a relation and a tail")
     refuse((body.iloc[:, width:] != "").any(axis=1), "more cells than the file has columns")
+    has_break = rows.apply(lambda labels: labels.str.contains("\n", regex=False)).any(axis=1)
+    refuse(has_break, "a quote is not closed on its line")
+    if whole_graph:
+        refuse_split_ids(rows, source)
     if whole_graph and not by_header:
-        _refuse_other_layouts(rows, source)
+        refuse_other_layouts(rows, source)
     rows["truth"] = True
     if "truth" in places:
         truth = _truth(body[places["truth"]])
@@ -115,16 +121,6 @@ def _layout_by_position(cells: pd.DataFrame, source: str) -> Layout:
     if width > len(roles):
         raise UserError(f"{source} has {width} columns. {ADD_HEADER}")
     return Layout(body, {role: place for place, role in enumerate(roles)}, len(roles))
-
-
-def _refuse_other_layouts(rows: pd.DataFrame, source: str) -> None:
-    heads, relations, tails = (set(rows[role].unique().tolist()) for role in COLUMNS)
-    if heads.isdisjoint(tails) and 2 * len(relations & (heads | tails)) > len(relations):
-        raise UserError(f"{source}: the second column seems to hold entities. {ADD_HEADER}")
-    first = rows.iloc[0].tolist()
-    if len(rows) >= 2 * len(relations) and not rows.iloc[1:].isin(first).to_numpy().any():
-        where = f"{source}, line {rows.index[0]}"
-        raise UserError(f"{where}: is {first} a header or a fact? {ADD_HEADER}")
 
 
 def _truth(column: pd.Series) -> pd.Series:

@@ -23,9 +23,10 @@ _PIECE = re.compile(r"[^\W_]+")
 def look_up(source: str, words: list[str]) -> tuple[Floats, Bools]:
     """Vectors of lower-case `words`, zero where unknown, and which of them are known.
 
-    A word that the source lacks (`yes-man`) takes the mean of its known pieces.
+    A word that the source lacks (`yes-man`) takes the mean of its known pieces. Private words,
+    which start with a space, have no vector.
     """
-    pieces = {word: _PIECE.findall(word) for word in words}
+    pieces = {word: [] if word.startswith(" ") else _PIECE.findall(word) for word in words}
     wanted = set(words).union(*pieces.values())
     found, dim = _builtin(wanted) if source == "builtin" else _read(_locate(source), wanted)
     vectors, known = np.zeros((len(words), dim), np.float32), np.zeros(len(words), bool)

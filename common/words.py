@@ -20,16 +20,21 @@ def split_words(name: str) -> list[str]:
     return _WORD.findall(name.lower())
 
 
-def word_bags(names: Iterable[str]) -> tuple[list[str], Ints]:
+def word_bags(names: Iterable[str], distinct: bool = False) -> tuple[list[str], Ints]:
     """The words in order of first use, and each name's word ids, padded with -1.
 
-    A name without words gets a private one. The widest name sets the cost of every training
-    step, so words past MOST_WORDS are joined to the last one kept.
+    A name without words gets a private one. With `distinct`, so does a name that has the words of
+    an earlier one, unless it is a WN11 sense. The widest name sets the cost of every training step,
+    so words past MOST_WORDS are joined to the last one kept.
     """
     ids: dict[str, int] = {}
-    bags = []
+    bags, seen = [], set()
     for position, name in enumerate(names):
         words = split_words(name) or [f" {position}"]
+        if distinct and not _WORDNET_SENSE.match(name):
+            if frozenset(words) in seen:
+                words.append(f" {position}")
+            seen.add(frozenset(words))
         if len(words) > MOST_WORDS:
             words[MOST_WORDS - 1 :] = [" ".join(words[MOST_WORDS - 1 :])]
         bags.append([ids.setdefault(word, len(ids)) for word in words])

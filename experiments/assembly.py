@@ -68,19 +68,18 @@ def build_examples(job: Job) -> Examples:
 def build_trainer(model: GraphModel[Any], settings: Settings, steps_per_epoch: int) -> Trainer:
     rule = RowAdagrad if settings.table_update == "rows" else DenseUpdate
     update = rule((settings.table_rate or settings.learning_rate) / settings.learning_rate)
-    trainer = Trainer(model, _objective(settings), update, settings.entity_dropout)
     schedule = Schedule(
-        settings.learning_rate,
         steps_per_epoch,
         settings.epochs,
         settings.warmup_steps,
         settings.epoch_decay,
         settings.fade_share,
     )
+    trainer = Trainer(model, _objective(settings), update, settings.entity_dropout, schedule)
     if settings.optimizer == "adam":
-        optimizer = keras.optimizers.Adam(schedule, epsilon=1e-8)
+        optimizer = keras.optimizers.Adam(settings.learning_rate, epsilon=1e-8)
     else:
-        optimizer = keras.optimizers.Adagrad(schedule, initial_accumulator_value=0.1)
+        optimizer = keras.optimizers.Adagrad(settings.learning_rate, initial_accumulator_value=0.1)
     # Keras runs past the end of an epoch unless this divides it.
     steps_per_call = max(n for n in range(1, MOST_STEPS_PER_CALL + 1) if steps_per_epoch % n == 0)
     trainer.compile(optimizer, steps_per_execution=steps_per_call)
@@ -90,7 +89,8 @@ def build_trainer(model: GraphModel[Any], settings: Settings, steps_per_epoch: i
 def _table(job: Job) -> EntityTable:
     if job.settings.table == "free":
         return FreeTable(len(job.graph.entities))
-    bags = job.names.bags if job.names else word_bags(job.graph.entity_text)[1]
+    distinct = job.settings.distinct_names
+    bags = job.names.bags if job.names else word_bags(job.graph.entity_text, distinct)[1]
     table = WordTable(len(bags), int(bags.max()) + 1, bags.shape[1])
     table.bags.assign(bags)
     return table

@@ -2,8 +2,10 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from common.arrays import Floats, random_stream
 from common.calibration import fit_temperature
@@ -16,7 +18,7 @@ from common.scoring import ModelScorer, Scorer
 from common.settings import Settings
 from experiments.run_folder import Calibration
 
-Metrics = dict[str, float]
+Metrics = dict[str, Any]
 MONITORED_FACTS = 3500
 CALIBRATION_SCORES = 50_000
 
@@ -31,16 +33,22 @@ class Judge:
     known: AnswerIndex
 
     def measure(self, rows: Split, thresholds: Floats | None) -> Metrics:
-        """Accuracy if there are thresholds to judge with, and otherwise ranking."""
-        if thresholds is None:
+        """Accuracy if there are thresholds and false rows to judge, and otherwise ranking."""
+        if thresholds is None or rows.truth.all():
             queries = self.graph.both_directions(rows.facts)
             return ranking_metrics(filtered_ranks(self.scorer, queries, self.known))
         scores = self.scorer.score_triples(rows.triples)
-        accuracy = float(correct_verdicts(scores, rows, thresholds).mean())
-        if self.settings.threshold == "fitted":
-            return {"accuracy": accuracy, "rows": len(rows)}
-        at_zero = float(correct_verdicts(scores, rows, np.zeros_like(thresholds)).mean())
-        return {"accuracy": at_zero, "accuracy_if_fitted": accuracy, "rows": len(rows)}
+        correct, ablation = correct_verdicts(scores, rows, thresholds), {}
+        if self.settings.threshold == "zero":
+            ablation = {"accuracy_if_fitted": float(correct.mean())}
+            correct = correct_verdicts(scores, rows, np.zeros_like(thresholds))
+        by_relation = pd.Series(correct).groupby(self.graph.relations[rows.triples[:, 1]]).mean()
+        return {
+            "accuracy": float(correct.mean()),
+            **ablation,
+            "rows": len(rows),
+            "accuracy_by_relation": by_relation.to_dict(),
+        }
 
     def thresholds(self) -> Floats | None:
         if self.settings.task == "ranking":
@@ -75,6 +83,6 @@ def monitor(judge: Judge, scorer: ModelScorer) -> Callable[[], Metrics]:
     def measure() -> Metrics:
         scorer.refresh()
         metrics = judge.measure(rows, judge.thresholds())
-        return {name: value for name, value in metrics.items() if name not in ("rows", "queries")}
+        return {name: value for name, value in metrics.items() if isinstance(value, float)}
 
     return measure

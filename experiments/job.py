@@ -13,7 +13,7 @@ from common.errors import UserError, unknown
 from common.graph import Graph
 from common.name_vectors import NameVectors
 from common.recipes import Profile
-from common.settings import Settings
+from common.settings import OBJECTIVES_OF, Settings
 from experiments.registry import find_model
 
 
@@ -44,6 +44,8 @@ def plan_job(
     if recipe not in entry.recipes:
         raise unknown(f"{model} recipe", recipe, entry.recipes)
     for name in overrides:
+        if name in ("model", "recipe", "seed", "words"):
+            raise UserError(f"{name} is not a setting of the recipe. Give it as --{name}.")
         if name not in entry.settings.model_fields:
             raise unknown(f"{model} setting", name, entry.settings.model_fields)
     if not 0 <= seed < 2**31:
@@ -51,15 +53,21 @@ def plan_job(
 
     chosen, graph = entry.recipes[recipe], load_graph(data, seed)
     words = str(words or chosen.words)
+    words = words.lower() if words.lower() in ("none", "builtin") else words
     profile = Profile.measure(graph, has_words=words != "none")
     values = {"task": profile.task, **chosen.settings(profile)}
     values |= chosen.per_benchmark.get(graph.benchmark or "", {})
+    objective = overrides.get("objective", values["objective"])
+    for name in overrides.keys() & OBJECTIVES_OF.keys():
+        if objective not in OBJECTIVES_OF[name]:
+            raise UserError(f"{name} has an effect only with objective={OBJECTIVES_OF[name][0]}.")
     settings = _validate(entry.settings, {**values, **overrides})
     if settings.task == "classification" and len(set(graph.valid.truth)) < 2:
         raise UserError("task=classification needs both true and false validation triples.")
     defaults = entry.settings(**values).model_dump()
     changes = {name: value for name, value in settings if value != defaults[name]}
-    names = None if words == "none" else NameVectors(graph, words)
+    distinct = settings.distinct_names and settings.table == "words"
+    names = None if words == "none" else NameVectors(graph, words, distinct)
     source = "DataFrame" if isinstance(data, pd.DataFrame) else str(data)
     return Job(source, graph, model, recipe, settings, changes, words, names, seed)
 

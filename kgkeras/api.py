@@ -7,13 +7,12 @@ from typing import Any
 
 import pandas as pd
 
-from common.console import say
 from common.errors import UserError
 from common.lazy import resolve
 from experiments.job import plan_job
 from experiments.run_folder import RunFolder
 from kgkeras.run import Run
-from kgkeras.summary import describe_job
+from kgkeras.summary import announce
 
 __all__ = ["Run", "UserError", "load", "train"]
 
@@ -53,7 +52,7 @@ def train(
     if path:
         RunFolder.check_free(path)
     job = plan_job(data, model, recipe, settings or {}, words, seed)
-    say(describe_job(job))
+    announce(job)
     return Run(resolve("experiments.training:run_job")(job, path, test, callbacks, began))
 
 

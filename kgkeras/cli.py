@@ -65,7 +65,9 @@ def evaluate(flags: argparse.Namespace) -> None:
     if flags.json:
         print(json.dumps(metrics, indent=2))
     else:
-        print_metrics({flags.file or "test": metrics})
+        by_relation = metrics.get("accuracy_by_relation", {}).items()
+        parts = {f"  {relation}": {"accuracy": share} for relation, share in by_relation}
+        print_metrics({flags.file or "test": metrics, **parts})
 
 
 def predict(flags: argparse.Namespace) -> None:

@@ -12,6 +12,7 @@ from common.graph import COLUMNS, Graph
 from common.lazy import resolve
 from experiments.run_folder import RunFolder
 from kgkeras.labels import find_label, read_split
+from kgkeras.summary import warn_of_training_facts
 
 if TYPE_CHECKING:
     from common.model import GraphModel
@@ -69,7 +70,7 @@ class Run:
         ids = {role: self._find(role, label) for role, label in given.items()}
         return self._predictor.rank(ids, top, include_known)
 
-    def evaluate(self, triples: str | Path | pd.DataFrame | None = None) -> dict[str, float]:
+    def evaluate(self, triples: str | Path | pd.DataFrame | None = None) -> dict[str, Any]:
         """Metrics on the run's test split, or on other triples over the same labels."""
         graph, rows = self.graph, self.graph.test
         if triples is not None:
@@ -78,15 +79,14 @@ class Run:
             )
         if not rows.truth.any():
             raise UserError("There are no true triples to evaluate. Give a file that has some.")
-        if seen := graph.index(graph.train).contains(rows.facts).sum():
-            say(f"{seen:,} of these triples are training facts, which flatters the figures.")
+        warn_of_training_facts(graph, rows, "these")
         settings, predictor = self._folder.read_settings(), self._predictor
-        thresholds = None if rows.truth.all() else predictor.calibration.thresholds
+        thresholds = predictor.calibration.thresholds
         if thresholds is None and not rows.truth.all():
             say("This run was judged by ranking, so the false triples are left out.")
         known = graph.index(graph.train, graph.valid, graph.test, rows)
         judge = resolve("experiments.evaluation:Judge")(predictor.scorer, graph, settings, known)
-        return dict(judge.measure(rows, thresholds))
+        return judge.measure(rows, thresholds)
 
     def _find(self, role: str, label: str) -> int:
         if role == "relation":

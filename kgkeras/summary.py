@@ -8,14 +8,16 @@ from rich import box
 from rich.console import Console
 from rich.table import Column, Table
 
+from common.console import say
+from common.graph import Graph, Split
 from experiments.job import Job
 from experiments.published import nearest_published
 
-Metrics = Mapping[str, float]
+Metrics = Mapping[str, Any]
 WIDTH_OF_A_FILE = 10_000
 
 
-def describe_job(job: Job) -> str:
+def announce(job: Job) -> None:
     graph = job.graph
     line = (
         f"{job.data}: {len(graph.entities):,} entities, {len(graph.relations):,} relations; "
@@ -24,7 +26,14 @@ def describe_job(job: Job) -> str:
     )
     if not graph.valid.truth.any():
         line += " Nothing could be held out, so there is no validation."
-    return line
+    say(line)
+    warn_of_training_facts(graph, graph.valid, "the validation")
+    warn_of_training_facts(graph, graph.test, "the test")
+
+
+def warn_of_training_facts(graph: Graph, rows: Split, which: str) -> None:
+    if len(rows.facts) and (seen := graph.index(graph.train).contains(rows.facts).sum()):
+        say(f"{seen:,} of {which} triples are training facts, which flatters the figures.")
 
 
 def print_run(path: str, config: Mapping[str, Any], metrics: Mapping[str, Any]) -> None:
@@ -53,11 +62,13 @@ def print_run(path: str, config: Mapping[str, Any], metrics: Mapping[str, Any]) 
 
 
 def print_metrics(rows: Mapping[str, Metrics]) -> None:
-    names = list(next(iter(rows.values())))
+    names = {name: None for row in rows.values() for name in row if name != "accuracy_by_relation"}
     columns = (Column(name.replace("_", " "), justify="right") for name in names)
     table = Table("", *columns, box=box.SIMPLE_HEAD)
     for label, row in rows.items():
-        table.add_row(label, *(_figure(name, row[name]) if name in row else "" for name in names))
+        table.add_row(
+            _as_text(label), *(_figure(name, row[name]) if name in row else "" for name in names)
+        )
     _print(table)
 
 
@@ -75,7 +86,7 @@ def print_predictions(frame: pd.DataFrame) -> None:
     columns = (Column(name, overflow="fold") for name in cells)
     table = Table(*columns, box=box.SIMPLE_HEAD)
     for row in cells.itertuples(index=False):
-        table.add_row(*(cell if cell.isprintable() else repr(cell) for cell in row))
+        table.add_row(*map(_as_text, row))
     _print(table)
 
 
@@ -90,6 +101,11 @@ def _text_used(config: Mapping[str, Any]) -> str:
             total = sum(counts.values())
             parts.append(f"{total - counts['none']:,} of {total:,} {kind}")
     return f"names, through {source}, which covers {' and '.join(parts)}"
+
+
+def _as_text(label: str) -> str:
+    """A terminal would obey the control codes in a label."""
+    return label if label.isprintable() else repr(label)
 
 
 def _figure(name: str, value: float) -> str:

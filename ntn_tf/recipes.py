@@ -35,6 +35,7 @@ def fast(graph: Profile) -> dict[str, Any]:
 def _thesis(graph: Profile) -> dict[str, Any]:
     return {
         "table": "words",
+        "distinct_names": False,
         "slices": 10,
         "tensor_start": "truncated-normal",
         "objective": "margin",

@@ -17,4 +17,5 @@ class NTNArchitecture(Architecture):
 
 
 class NTNSettings(Settings, NTNArchitecture):
-    pass
+    #: The NTN has no relation vectors to start from words.
+    relation_words: Literal[False] = False

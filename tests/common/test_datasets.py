@@ -52,6 +52,17 @@ def test_without_a_validation_file_one_is_held_out_of_train(tmp_path):
     assert (len(graph.train), len(graph.valid), len(graph.test)) == (270, 30, 1)
 
 
+def test_a_held_out_file_in_another_order_is_refused(tmp_path):
+    write_rows(tmp_path / "train.txt", [("head", "tail", "relation"), ("a", "b", "r")])
+    write_rows(tmp_path / "valid.txt", [("b", "a", "r")])
+    with pytest.raises(UserError, match=r"valid\.txt: most of its relations"):
+        load_graph(tmp_path)
+
+
+def test_published_files_are_recognised_wherever_they_lie():
+    assert load_graph(SHIPPED / "nations").benchmark == "nations"
+
+
 def test_own_data_folder_comes_first_and_changed_files_are_no_benchmark(tmp_path, monkeypatch):
     for split in ("train", "valid", "test"):
         write_rows(tmp_path / "umls" / f"{split}.txt", [("a", "r", "b")])

@@ -60,8 +60,9 @@ def test_the_step_follows_the_gradient_of_the_plain_loss(entities):
     weights = [model.table.kernel, model.diagonals]
     steps = zip(weights, (0.3, 0.1), tape.gradient(loss, weights), strict=True)
     expected = [weight - rate * tf.convert_to_tensor(gradient) for weight, rate, gradient in steps]
-    trainer = Trainer(model, MaxMargin(), DenseUpdate(rate_ratio=3))
-    trainer.compile(keras.optimizers.SGD(0.1))
+    schedule = Schedule(warmup_steps=4)
+    trainer = Trainer(model, MaxMargin(), DenseUpdate(rate_ratio=3), schedule=schedule)
+    trainer.compile(keras.optimizers.SGD(0.4))
     history = trainer.fit(make_examples().dataset(), steps_per_epoch=1, shuffle=False, verbose=0)
     assert trainer.jit_compile
     assert history.history["loss"] == pytest.approx([float(loss)], rel=1e-5)
@@ -97,9 +98,11 @@ def test_dropout_depends_on_the_seed_and_the_place():
 
 
 def test_schedule():
-    warm = Schedule(2.0, steps_per_epoch=5, epochs=2, warmup_steps=2, fade_share=0.4)
-    assert [float(warm(i)) for i in range(10)] == pytest.approx([1, 2, 2, 2, 2, 2, 2, 1.5, 1, 0.5])
-    decayed = Schedule(1.0, steps_per_epoch=2, epochs=3, epoch_decay=0.5)
+    warm = Schedule(steps_per_epoch=5, epochs=2, warmup_steps=2, fade_share=0.4)
+    assert [2 * float(warm(i)) for i in range(10)] == pytest.approx(
+        [1, 2, 2, 2, 2, 2, 2, 1.5, 1, 0.5]
+    )
+    decayed = Schedule(steps_per_epoch=2, epochs=3, epoch_decay=0.5)
     assert [float(decayed(i)) for i in range(6)] == [1, 1, 0.5, 0.5, 0.25, 0.25]
 
 

@@ -88,15 +88,27 @@ def test_a_broken_file_is_refused_by_its_cause(tmp_path, content, message):
         read(tmp_path, content)
 
 
-def test_an_unknown_header_never_becomes_a_fact(tmp_path):
+@pytest.mark.parametrize(
+    ("first", "line", "message"),
+    [
+        ("drug,effect,disease", "d{0},treats,x{0}", r"line 1: .* a header or a fact"),
+        ("d1,edge,value", "d{0},treats,x{0}", r"line 1: .* a header or a fact"),
+        ("", "e{0},e{1},next", "second column seems to hold entities"),
+        ("", "d{0} x{0} treats", "second column seems to hold entities"),
+        ("", "Ann {0},Bob {1}", "line 2: expected a head"),
+        ("", "(e{0}, next, e{1})", "Remove the brackets"),
+        ("head,relation,tail", "{0},next,{1}.0", "tail 1.0 and the head 1 would be two"),
+        ('a,r,"Heroes\nb,r,12"', "e{0},r,e{1}", "line 1: a quote is not closed"),
+    ],
+)
+def test_a_file_that_would_be_misread_is_refused(tmp_path, first, line, message):
     path = tmp_path / "facts.csv"
-    path.write_text("drug,effect,disease\n" + "".join(f"d{i},treats,x{i}\n" for i in range(9)))
-    with pytest.raises(UserError, match=r"line 1: .* a header or a fact"):
+    path.write_text("\n".join([first, *(line.format(i, i + 1) for i in range(9))]))
+    with pytest.raises(UserError, match=message):
         load_graph(path)
 
 
-def test_another_column_order_is_not_misread(tmp_path):
-    path = tmp_path / "facts.csv"
-    path.write_text("".join(f"e{i},e{i + 1},next\n" for i in range(9)))
-    with pytest.raises(UserError, match="second column seems to hold entities"):
-        load_graph(path)
+def test_a_data_frames_column_names_and_float_ids_do_no_harm():
+    frame = pd.DataFrame({"1": [1, 2], "link": ["r", "r"], "2": [2.0, 3.0]})
+    rows = read_triples(frame, whole_graph=True)
+    assert rows.to_numpy().tolist() == [["1", "r", "2", True], ["2", "r", "3", True]]

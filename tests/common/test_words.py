@@ -30,6 +30,13 @@ def test_senses_share_words_and_wordless_names_share_nothing():
     assert bags.tolist() == [[0, -1], [0, -1], [1, -1], [2, -1], [3, 0]]
 
 
+def test_other_names_with_the_same_words_can_be_kept_apart():
+    names = ["http://x.org/film/8", "http://x.org/person/8", "a_b", "B A", "__a_1", "__a_2"]
+    words, bags = word_bags(names, distinct=True)
+    assert [len({frozenset(bag) for bag in bags[i : i + 2]}) for i in (0, 2, 4)] == [2, 2, 1]
+    assert sum(word.startswith(" ") for word in words) == 2
+
+
 def test_long_names_stay_distinct_in_a_bounded_width():
     _, bags = word_bags(["very " * 50 + "long", "very " * 50 + "tall"])
     assert bags.shape == (2, MOST_WORDS)

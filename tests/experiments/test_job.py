@@ -76,6 +76,8 @@ def test_validation_negatives_decide_the_task_and_the_sampler(tmp_path, false_ta
         ({"learning_rate": "nan"}, "learning_rate=nan"),
         ({"model": "hyper", "dim": 4}, "at least filter_length"),
         ({"task": "classification"}, "true and false validation triples"),
+        ({"model": "hyper", "l2": 0.1}, "only with objective=margin"),
+        ({"seed": 1}, "Give it as --seed"),
         ({"words": "glove"}, "no file, and not one of"),
     ],
 )

@@ -105,10 +105,19 @@ def test_paired_splits_are_judged_by_classification(tmp_path, threshold):
     run = kgkeras.train(tmp_path / "data", "ntn", settings=settings, out=tmp_path / "run")
     test, rows = run.metrics["test"], load_graph(tmp_path / "data").test
     assert run.evaluate() == test
-    assert test["rows"] == 40
+    assert (test["rows"], test["accuracy_by_relation"]) == (40, {"in": test["accuracy"]})
+    assert "mrr" in run.evaluate(pd.DataFrame([("p20", "in", "city2")]))
     if threshold == "zero":
         assert test["accuracy"] == np.mean((run.model(rows.triples).numpy() > 0) == rows.truth)
     assert test["accuracy" if threshold == "fitted" else "accuracy_if_fitted"] > 0.8
+
+
+def test_a_callback_sets_the_rate_that_the_schedule_scales(tmp_path):
+    settings = SMALL | {"epochs": 3, "fade_share": 0, "epoch_decay": 0.5}
+    callback = keras.callbacks.LearningRateScheduler(lambda epoch: [0.01, 0.01, 0.08][epoch])
+    kgkeras.train("nations", "ntn", settings=settings, out=tmp_path, callbacks=[callback])
+    rates = pd.read_csv(tmp_path / "history.csv")["scheduled_rate"]
+    assert rates.tolist() == pytest.approx([0.01, 0.005, 0.02], rel=1e-4)
 
 
 def test_divergence_is_a_clear_error(tmp_path):
