@@ -5,21 +5,23 @@ from typing import Any
 
 from common.recipes import Profile, Recipe
 
+STEPS, MOST_EPOCHS = 570, 100
+
 
 def fast(graph: Profile) -> dict[str, Any]:
     batch_size = min(4000, max(200, graph.triples // 20))
     steps_per_epoch = math.ceil(2 * graph.triples / batch_size)
-    epochs = max(3, math.ceil(560 / steps_per_epoch))
+    epochs = max(3, min(MOST_EPOCHS, STEPS // steps_per_epoch))
     return {
         "table": "words" if graph.has_words else "free",
-        "word_length": 1.1,
+        "word_length": 1.6,
         "entity_scale": 0.05,
-        "entity_dropout": 0.3,
+        "entity_dropout": 0.4,
         "identity": 0.3,
         "tensor_scale": 0.02,
         "objective": "margin",
         "batch_size": batch_size,
-        "block_size": 50,
+        "block_size": min(100, batch_size // 20),
         "shuffle_blocks": True,
         "sampler": "typed" if graph.typed_negatives else "uniform",
         "negatives": 50,

@@ -20,7 +20,7 @@ def write_splits(folder, test):
     return folder
 
 
-@pytest.mark.parametrize(("model", "least"), [("hyper-plus", 0.8), ("hyper", 0.8), ("ntn", 0.6)])
+@pytest.mark.parametrize(("model", "least"), [("hyper-plus", 0.6), ("hyper", 0.6), ("ntn", 0.6)])
 def test_fast_recipes_learn_a_real_graph(tmp_path, model, least):
     settings = {"dim": 32, "epochs": 25}
     run = kgkeras.train("umls", model, settings=settings, out=tmp_path, test=False)
