@@ -21,7 +21,9 @@ def entity_candidates(
     scorer: Scorer, subjects: Ints, relations: Ints, known: AnswerIndex
 ) -> Candidates:
     """Every entity as the answer of each (subject, relation, ?)."""
-    scores = scorer.score_all(subjects, relations).numpy()
+    size = scorer.queries_per_block
+    blocks = (slice(first, first + size) for first in range(0, len(subjects), size))
+    scores = np.concatenate([scorer.score_all(subjects[b], relations[b]) for b in blocks])
     require_finite(np.isfinite(scores).all())
     marks = np.zeros(scores.shape, bool)
     marks[known.answers(subjects, relations)] = True

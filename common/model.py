@@ -101,6 +101,11 @@ class GraphModel(keras.Model, Generic[A]):
             vectors = tf.pad(vectors, [[0, 0], [0, 0], [0, width - dim]]) + tf.one_hot(dim, width)
         return products(vectors, candidates.vectors)
 
+    @property
+    def floats_per_score(self) -> int:
+        """How many numbers `score` holds for each query and candidate, to bound its memory."""
+        return 1
+
     def penalty(self, query: Query, answers: Entities, training: Training) -> tf.Tensor:
         """A further loss for each true triple [G, B]."""
         return tf.zeros_like(training.mask)

@@ -10,7 +10,7 @@ from common.blocks import PADDING, group_by_relation
 from common.errors import UserError
 from common.model import Entities, GraphModel
 
-SCORES_PER_BLOCK = 2**24
+FLOATS_PER_BLOCK = 2**24
 MOST_QUERIES_PER_BLOCK = 512
 # [blocks, block size] for scoring triples, with many and with few triples to a relation.
 WIDE_BLOCKS, SINGLE_BLOCKS = (16, 128), (128, 1)
@@ -32,8 +32,8 @@ class ModelScorer:
 
     def __init__(self, model: GraphModel[Any]) -> None:
         self.model = model
-        fitting = SCORES_PER_BLOCK // model.table.entities
-        self.queries_per_block = int(np.clip(fitting // 64 * 64, 16, MOST_QUERIES_PER_BLOCK))
+        fitting = FLOATS_PER_BLOCK // (model.table.entities * model.floats_per_score)
+        self.queries_per_block = int(np.clip(fitting // 16 * 16, 16, MOST_QUERIES_PER_BLOCK))
         self.refresh()
 
     def refresh(self) -> None:

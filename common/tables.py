@@ -76,7 +76,16 @@ class WordTable(EntityTable):
     def combine(self, ids: tf.Tensor, values: tf.Tensor) -> tf.Tensor:
         present = tf.cast(tf.gather(self.bags, ids) >= 0, values.dtype)
         shares = present / tf.reduce_sum(present, -1, keepdims=True)
-        return tf.reduce_sum(values * shares[..., None], -2)
+        return tf.einsum("...w,...wd->...d", shares, values)
+
+    def all_vectors(self) -> tf.Tensor:
+        # Word by word, so that [entities, longest, width] is never whole.
+        present = tf.cast(self.bags.value >= 0, tf.float32)
+        total = sum(
+            tf.gather(self.kernel, words) * present[:, place, None]
+            for place, words in enumerate(tf.unstack(tf.maximum(self.bags, 0), axis=1))
+        )
+        return total / tf.reduce_sum(present, 1, keepdims=True)
 
     def get_config(self) -> dict[str, Any]:
         return {**super().get_config(), "words": self._kernel_rows, "longest": self.bags.shape[1]}

@@ -20,7 +20,8 @@ from experiments.run_folder import Calibration
 
 Metrics = dict[str, Any]
 MONITORED_FACTS = 3500
-CALIBRATION_SCORES = 50_000
+# How many scores each temperature is fitted on. A relation's score costs far more.
+ENTITY_SCORES, RELATION_SCORES, MOST_CALIBRATION_BLOCKS = 2**24, 50_000, 8
 
 
 @dataclass(frozen=True)
@@ -60,10 +61,11 @@ class Judge:
         graph, scorer, relations = self.graph, self.scorer, len(self.graph.relations)
         random = random_stream(0, "calibration")
         queries = random.permutation(graph.both_directions(graph.valid.facts))
-        subjects, asked, answers = np.resize(queries, (scorer.queries_per_block, 3)).T
-        heads, links, tails = random.permutation(graph.valid.facts)[
-            : CALIBRATION_SCORES // relations + 1
-        ].T
+        size = scorer.queries_per_block
+        blocks = np.clip(ENTITY_SCORES // (size * len(graph.entities)), 1, MOST_CALIBRATION_BLOCKS)
+        subjects, asked, answers = np.resize(queries, (blocks * size, 3)).T
+        facts = random.permutation(graph.valid.facts)
+        heads, links, tails = facts[: RELATION_SCORES // relations + 1].T
         return Calibration(
             self.thresholds(),
             fit_temperature(entity_candidates(scorer, subjects, asked, self.known), answers),

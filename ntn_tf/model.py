@@ -49,6 +49,10 @@ class NTN(GraphModel[NTNArchitecture]):
         weights = tf.gather(self.slice_weights, query.relations % self.relations)
         return tf.reduce_sum(weights[:, None, :, None] * hidden, 2)
 
+    @property
+    def floats_per_score(self) -> int:
+        return self.architecture.slices
+
     def _tensor_start(self, random: np.random.Generator) -> Floats:
         """W as [relation, head, slice, tail], the order that its product reads."""
         settings, d = self.architecture, self.architecture.dim
