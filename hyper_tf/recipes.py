@@ -40,9 +40,9 @@ def fast_plus(graph: Profile) -> dict[str, Any]:
     examples = 2 * graph.triples
     batch_size = int(np.clip(examples / 20, 200, 2000 - 1000 * density))
     blocks = int(np.clip(2 * graph.relations, 20, 32))
-    steps = max(FEWEST_STEPS, (35 + 5 * density) * examples / batch_size)
+    steps = max(FEWEST_STEPS, (35 - 15 * density) * examples / batch_size)
     epochs = min(MOST_EPOCHS, round(steps * batch_size / examples))
-    # XLA's transposes are slow at multiples of a large power of two, hence 1,500 and not 1,536.
+    # XLA's transposes are slow at multiples of a large power of two, hence 1,500, not 1,536.
     negatives = min(graph.entities, round(1500 - 500 * density))
     return blended | {
         **PLUS,
