@@ -1,5 +1,6 @@
 """The 1-vs-all objectives: exact, and a sampled softmax."""
 
+import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -11,6 +12,7 @@ from common.model import Entities, GraphModel, per_query
 from common.trainer import Batch
 
 EXCLUDED = -1e9
+ROWS_PER_LOGARITHM = 8
 
 
 @dataclass
@@ -49,12 +51,25 @@ def fused_cross_entropy(logits: tf.Tensor, batch: Batch, smoothing: float) -> tf
             errors = (tf.sigmoid(x) - floor) * (mask * scale * upstream)
             return tf.tensor_scatter_nd_sub(errors, positives, lifts * scale * upstream)
 
-        # On a CPU this is twice as fast as summing tf.nn.softplus.
-        softplus = tf.nn.relu(x) + tf.math.log(1 + tf.exp(-tf.abs(x)))
-        total = tf.reduce_sum(tf.matmul(mask, softplus - floor * x, transpose_a=True))
+        total = _loss_if_all_false(x, mask, floor)
         return scale * (total - tf.reduce_sum(lifts * tf.gather_nd(x, positives))), gradient
 
     return loss(logits)
+
+
+def _loss_if_all_false(logits: tf.Tensor, mask: tf.Tensor, floor: float) -> tf.Tensor:
+    """The sum of softplus(x) - floor * x, where softplus(x) = relu(x) + log(1 + exp(-|x|)).
+
+    On a CPU, summing tf.nn.softplus takes an eighth of the step. Here rows share one logarithm of
+    their product, and a matrix product does the sum.
+    """
+    parts = math.gcd(logits.shape[0], ROWS_PER_LOGARITHM)
+    product, linear = 1.0, 0.0
+    for x, real in zip(tf.split(logits, parts), tf.split(mask, parts), strict=True):
+        product *= 1 + real * tf.exp(-tf.abs(x))
+        linear += real * (tf.nn.relu(x) - floor * x)
+    terms = tf.math.log(product) + linear
+    return tf.reduce_sum(tf.matmul(tf.ones((1, terms.shape[0])), terms))
 
 
 @dataclass
