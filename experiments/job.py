@@ -60,7 +60,8 @@ def plan_job(
     objective = overrides.get("objective", values["objective"])
     for name in overrides.keys() & OBJECTIVES_OF.keys():
         if objective not in OBJECTIVES_OF[name]:
-            raise UserError(f"{name} has an effect only with objective={OBJECTIVES_OF[name][0]}.")
+            readers = " or ".join(OBJECTIVES_OF[name])
+            raise UserError(f"{name} has an effect only with objective={readers}.")
     settings = _validate(entry.settings, {**values, **overrides})
     if settings.task == "classification" and len(set(graph.valid.truth)) < 2:
         raise UserError("task=classification needs both true and false validation triples.")
