@@ -99,13 +99,9 @@ def _layout_by_header(cells: pd.DataFrame, source: str) -> Layout | None:
         above = cells.iloc[:position]
         if not (above[[places[role] for role in COLUMNS]] != "").all(axis=1).any():
             body = body.drop(above.index)  # titles
-        for place in set() if "truth" in places else set(body) - set(places.values()):
-            truth = _truth(body[place])
-            if truth.notna().all() and truth.nunique() == 2:
-                raise UserError(
-                    f"{source}: does the column {row[place]!r} mark triples as true or false? "
-                    "If so, name it truth. If not, remove it."
-                )
+        if "truth" not in places:
+            others = body.drop(columns=list(places.values()))
+            _refuse_unnamed_truth(others.rename(columns=dict(enumerate(row))), source)
         return Layout(body, places, max(place for place, cell in enumerate(row) if cell) + 1)
     return None
 
@@ -121,6 +117,16 @@ def _layout_by_position(cells: pd.DataFrame, source: str) -> Layout:
     if width > len(roles):
         raise UserError(f"{source} has {width} columns. {ADD_HEADER}")
     return Layout(body, {role: place for place, role in enumerate(roles)}, len(roles))
+
+
+def _refuse_unnamed_truth(others: pd.DataFrame, source: str) -> None:
+    for heading, column in others.items():
+        truth = _truth(column)
+        if truth.notna().all() and truth.nunique() == 2:
+            raise UserError(
+                f"{source}: does the column {heading!r} mark triples as true or false? "
+                "If so, name it truth. If not, remove it."
+            )
 
 
 def _truth(column: pd.Series) -> pd.Series:

@@ -8,7 +8,6 @@ import numpy as np
 from common.arrays import random_stream
 from common.blocks import BatchPlan
 from common.examples import Examples, QueryExamples, TripleExamples
-from common.graph import invert
 from common.index import AnswerIndex
 from common.lazy import resolve
 from common.model import GraphModel
@@ -51,8 +50,8 @@ def build_examples(job: Job) -> Examples:
     facts = graph.train.facts
     if settings.train_limit:
         facts = random_stream(job.seed, "limit").permutation(facts)[: settings.train_limit]
-    sides = {"tail": [facts], "head": [invert(facts, len(graph.relations))]}
-    triples = np.concatenate(sides.get(settings.corrupt) or sides["tail"] + sides["head"])
+    both = graph.both_directions(facts)
+    triples = {"tail": facts, "head": both[len(facts) :], "both": both}[settings.corrupt]
     index = AnswerIndex(triples, len(graph.entities))
     batching = (settings.batch_size, settings.block_size, settings.shuffle_blocks, job.seed)
     if settings.objective == "exact":

@@ -79,7 +79,7 @@ class Run:
             )
         if not rows.truth.any():
             raise UserError("There are no true triples to evaluate. Give a file that has some.")
-        warn_of_training_facts(graph, rows, "these")
+        warn_of_training_facts(graph, {"these": rows})
         settings, predictor = self._folder.read_settings(), self._predictor
         thresholds = predictor.calibration.thresholds
         if thresholds is None and not rows.truth.all():

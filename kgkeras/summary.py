@@ -27,13 +27,14 @@ def announce(job: Job) -> None:
     if not graph.valid.truth.any():
         line += " Nothing could be held out, so there is no validation."
     say(line)
-    warn_of_training_facts(graph, graph.valid, "the validation")
-    warn_of_training_facts(graph, graph.test, "the test")
+    warn_of_training_facts(graph, {"the validation": graph.valid, "the test": graph.test})
 
 
-def warn_of_training_facts(graph: Graph, rows: Split, which: str) -> None:
-    if len(rows.facts) and (seen := graph.index(graph.train).contains(rows.facts).sum()):
-        say(f"{seen:,} of {which} triples are training facts, which flatters the figures.")
+def warn_of_training_facts(graph: Graph, splits: Mapping[str, Split]) -> None:
+    trained = graph.index(graph.train)
+    for which, rows in splits.items():
+        if len(rows.facts) and (seen := trained.contains(rows.facts).sum()):
+            say(f"{seen:,} of {which} triples are training facts, which flatters the figures.")
 
 
 def print_run(path: str, config: Mapping[str, Any], metrics: Mapping[str, Any]) -> None:
