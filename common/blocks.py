@@ -10,12 +10,12 @@ from common.arrays import Floats, Ints, random_stream
 PADDING = -1
 
 
-def group_by_relation(rows: Ints, relations: Ints, size: int) -> Ints:
-    """Lay `rows` out as [blocks, size], one relation to a block, ending in PADDING where short."""
+def group_by_key(rows: Ints, keys: Ints, size: int) -> Ints:
+    """Lay `rows` out as [blocks, size], one key to a block, ending in PADDING where short."""
     if size == 1:
         return rows[:, None]
-    rows = rows[np.argsort(relations[rows], kind="stable")]
-    counts = np.bincount(relations[rows])
+    rows = rows[np.argsort(keys[rows], kind="stable")]
+    counts = np.bincount(keys[rows])
     gaps = -counts % size
     gaps_before = np.repeat(np.cumsum(gaps) - gaps, counts)
     slots = np.full(len(rows) + gaps.sum(), PADDING)
@@ -68,7 +68,7 @@ class BatchPlan:
         if self._shuffle_blocks:
             return order.take(np.arange(blocks) + position * blocks, axis=0, mode="wrap")
         sample = order[position * self._batch_size :][: self._batch_size]
-        grouped = group_by_relation(sample, self._relations, self._block_size)
+        grouped = group_by_key(sample, self._relations, self._block_size)
         return np.pad(grouped, ((0, blocks - len(grouped)), (0, 0)), constant_values=PADDING)
 
     def _draw_order(self, epoch: int) -> Ints:
@@ -80,4 +80,4 @@ class BatchPlan:
             rows = rows[np.diff(kept_so_far, prepend=0) > 0]
         if not self._shuffle_blocks:
             return rows
-        return random.permutation(group_by_relation(rows, self._relations, self._block_size))
+        return random.permutation(group_by_key(rows, self._relations, self._block_size))

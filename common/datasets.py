@@ -9,6 +9,7 @@ from pydantic import TypeAdapter
 
 from common.cells import read_bytes
 from common.console import say
+from common.descriptions import LAYOUTS
 from common.downloads import SHIPPED, Source, data_folders, download
 from common.errors import UserError
 from common.graph import SPLITS, Graph, build_graph
@@ -22,7 +23,13 @@ FILE_STEMS = {
     "valid": ("valid", "validation", "val", "dev"),
     "test": ("test", "testing"),
     "names": ("entity_names",),
+    "descriptions": ("entity_descriptions",),
 }
+
+
+class Descriptions(Source):
+    #: A key of `LAYOUTS`.
+    layout: str
 
 
 class Benchmark(Strict):
@@ -30,6 +37,7 @@ class Benchmark(Strict):
     names: Source | None = None
     #: A shipped set with the same entities.
     names_of: str | None = None
+    descriptions: Descriptions | None = None
     notice: str | None = None
 
 
@@ -51,6 +59,19 @@ def load_graph(data: str | Path | pd.DataFrame, seed: int = 0) -> Graph:
     if path.is_dir():
         raise UserError(f"{path} has no train file. Name its splits train, valid and test (.txt).")
     raise UserError(f"{data} is no file, folder or benchmark ({', '.join(BENCHMARKS)}).")
+
+
+def find_descriptions(data: str | Path | pd.DataFrame, benchmark: str | None) -> dict[str, str]:
+    """Descriptions by label, from DATA's folder or for a benchmark. Empty if there are none."""
+    folders = [] if isinstance(data, pd.DataFrame) else [Path(data).expanduser()]
+    if benchmark:
+        folders += [folder / benchmark for folder in data_folders()]
+    for folder in folders:
+        if path := _files_in(folder).get("descriptions"):
+            return read_names(path)
+    if benchmark and (source := BENCHMARKS[benchmark].descriptions):
+        return LAYOUTS[source.layout](download(source, f"{benchmark}/entity_descriptions.tsv"))
+    return {}
 
 
 def _load_benchmark(name: str, seed: int) -> Graph:

@@ -5,8 +5,7 @@ from typing import NamedTuple
 
 import tensorflow as tf
 
-# Shifts and multipliers as in MurmurHash3's finaliser, one round for each key.
-ROUNDS = ((16, 0x85EBCA6B), (13, 0xC2B2AE35), (16, 0x85EBCA6B))
+from common.hashing import mix
 
 
 class Training(NamedTuple):
@@ -16,6 +15,8 @@ class Training(NamedTuple):
     mask: tf.Tensor
     #: Two integers, new at every step.
     seed: tf.Tensor
+    #: The type in which queries meet candidates.
+    precision: tf.DType = tf.float32
 
     def mean(self, values: tf.Tensor) -> tf.Tensor:
         """The mean of values [G, B] over the examples that are not padding."""
@@ -31,8 +32,5 @@ def dropout(x: tf.Tensor, rate: float, training: Training | None, place: str) ->
     if training is None or not rate:
         return x
     keys = [*tf.unstack(tf.cast(training.seed, tf.uint32)), zlib.crc32(place.encode())]
-    bits = tf.cast(tf.reshape(tf.range(tf.size(x)), tf.shape(x)), tf.uint32)
-    for key, (shift, multiplier) in zip(keys, ROUNDS, strict=True):
-        bits += key
-        bits = (bits ^ tf.bitwise.right_shift(bits, shift)) * multiplier
+    bits = mix(tf.reshape(tf.range(tf.size(x)), tf.shape(x)), keys)
     return tf.where(bits >= int(rate * 2**32), x / (1 - rate), 0.0)

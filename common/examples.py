@@ -7,10 +7,11 @@ import numpy as np
 import tensorflow as tf
 from numpy.typing import NDArray
 
-from common.arrays import Ints, random_stream
+from common.arrays import Floats, Ints, random_stream
 from common.blocks import PADDING, BatchPlan
 from common.index import AnswerIndex
-from common.samplers import Sampler
+from common.neighbours import NeighbourSampler
+from common.samplers import AnswerShares, Sampler
 
 Arrays = dict[str, NDArray[Any]]
 Sharing = Literal["batch", "block", "example"]
@@ -69,6 +70,10 @@ class TripleExamples(Examples):
 
     Adds `answers` [G, B]; `negatives` [C], [G, C] or [G, B, C], as `sharing` says; and for each
     of the two, the log of how often the sampler is expected to draw that entity.
+
+    Args:
+        block_answers: if a block's other answers are rivals too, they join those counts.
+        neighbours: adds `neighbours` [G, B, 1], a hard false answer for each query.
     """
 
     def __init__(
@@ -79,9 +84,12 @@ class TripleExamples(Examples):
         negatives: int,
         sharing: Sharing,
         seed: int,
+        block_answers: AnswerShares | None = None,
+        neighbours: NeighbourSampler | None = None,
     ) -> None:
         super().__init__(triples[:, 0], triples[:, 1], plan, seed)
         self._answers, self._sampler, self._negatives = triples[:, 2], sampler, negatives
+        self._block_answers, self._neighbours = block_answers, neighbours
         self._own_axes = {"batch": 0, "block": 1, "example": 2}[sharing]
 
     def targets(self, rows: Ints, random: np.random.Generator) -> Arrays:
@@ -89,12 +97,25 @@ class TripleExamples(Examples):
         shape = (*rows.shape[: self._own_axes], self._negatives)
         pools = relations[..., None] if len(shape) == 3 else relations
         negatives = self._sampler.draw(random, pools, shape)
-        return {
+
+        def log_count(ids: Ints, relations: Ints) -> Floats:
+            count = self._negatives * self._sampler.chance(ids, relations)
+            if self._block_answers:
+                others = np.sum(rows != PADDING, 1, keepdims=True) - 1
+                count = count + others * self._block_answers.chance(ids, relations)
+            return np.log(count)
+
+        targets = {
             "answers": answers,
             "negatives": negatives,
-            "answers_log_count": np.log(self._negatives * self._sampler.chance(answers, relations)),
-            "negatives_log_count": np.log(self._negatives * self._sampler.chance(negatives, pools)),
+            "answers_log_count": log_count(answers, relations),
+            "negatives_log_count": log_count(negatives, pools),
         }
+        if self._neighbours:
+            drawn, found = self._neighbours.draw(random, self.subjects[rows], relations)
+            # The subject is never its own rival, so it stands for "none".
+            targets["neighbours"] = np.where(found, drawn, self.subjects[rows])[..., None]
+        return targets
 
 
 class QueryExamples(Examples):

@@ -3,8 +3,9 @@
 import hashlib
 import json
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Self
 
 import numpy as np
 import pandas as pd
@@ -37,7 +38,7 @@ class Graph:
 
     Ids below `trained_entities` are those of the training facts. Relation `r + R` is the inverse
     of `r`. `names` are readable entity names, where the labels are opaque ids. `benchmark` is set
-    only when the files are the published ones.
+    only when the files are the published ones, and `descriptions` only when they were asked for.
     """
 
     entities: pd.Index
@@ -47,6 +48,7 @@ class Graph:
     test: Split
     names: pd.Index | None = None
     benchmark: str | None = None
+    descriptions: list[str] | None = None
 
     @cached_property
     def trained_entities(self) -> int:
@@ -55,6 +57,9 @@ class Graph:
     @property
     def entity_text(self) -> pd.Index:
         return self.entities if self.names is None else self.names
+
+    def described(self, texts: Mapping[str, str]) -> Self:
+        return replace(self, descriptions=[texts.get(label, "") for label in self.entities])
 
     def both_directions(self, triples: Ints) -> Ints:
         """The triples, followed by (tail, inverse relation, head) for each."""
@@ -66,9 +71,9 @@ class Graph:
         return AnswerIndex(self.both_directions(facts), len(self.entities))
 
     def checksum(self) -> str:
-        """SHA-256 of the labels, names and splits."""
+        """SHA-256 of the labels, texts and splits."""
         labels = [self.entities.tolist(), self.relations.tolist(), self.entity_text.tolist()]
-        digest = hashlib.sha256(json.dumps(labels).encode())
+        digest = hashlib.sha256(json.dumps([*labels, self.descriptions]).encode())
         for split in (self.train, self.valid, self.test):
             digest.update(hashlib.sha256(split.triples.tobytes() + split.truth.tobytes()).digest())
         return digest.hexdigest()
@@ -102,6 +107,7 @@ def build_graph(
         **{split: encode(tables[split], entities, relations) for split in SPLITS},
         names=pd.Index([names.get(label, label) for label in entities]) if names else None,
         benchmark=benchmark,
+        descriptions=None,
     )
 
 

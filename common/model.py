@@ -31,17 +31,26 @@ class Query(NamedTuple):
     subjects: Entities
     relations: tf.Tensor
     vectors: tf.Tensor
+    precision: tf.DType = tf.float32
 
 
-def products(vectors: tf.Tensor, candidates: tf.Tensor) -> tf.Tensor:
+def products(
+    vectors: tf.Tensor, candidates: tf.Tensor, precision: tf.DType = tf.float32
+) -> tf.Tensor:
     """Dot products of vectors [G, B, ..., d] with candidates, as [G, B, ..., C].
 
     The candidates belong to the batch [C, d], to each block [G, C, d] or to each query
     [G, B, C, d].
     """
-    own = "gb"[: candidates.shape.rank - 2]
-    slices = "k" * (vectors.shape.rank - 3)
-    return tf.einsum(f"gb{slices}d,{own}cd->gb{slices}c", vectors, candidates)
+    vectors, candidates = tf.cast(vectors, precision), tf.cast(candidates, precision)
+    if candidates.shape.rank == 2:
+        # Through einsum, XLA would transpose the scores' gradient in a pass of its own.
+        flat = tf.matmul(tf.reshape(vectors, (-1, vectors.shape[-1])), candidates, transpose_b=True)
+        scores = tf.reshape(flat, tf.concat([tf.shape(vectors)[:-1], tf.shape(flat)[1:]], 0))
+    else:
+        own, slices = "gb"[: candidates.shape.rank - 2], "k" * (vectors.shape.rank - 3)
+        scores = tf.einsum(f"gb{slices}d,{own}cd->gb{slices}c", vectors, candidates)
+    return tf.cast(scores, tf.float32)
 
 
 def per_query(values: tf.Tensor) -> tf.Tensor:
@@ -99,7 +108,7 @@ class GraphModel(keras.Model, Generic[A]):
         if self.has_entity_bias:
             width, dim = self.table.kernel.shape[1], self.architecture.dim
             vectors = tf.pad(vectors, [[0, 0], [0, 0], [0, width - dim]]) + tf.one_hot(dim, width)
-        return products(vectors, candidates.vectors)
+        return products(vectors, candidates.vectors, query.precision)
 
     @property
     def floats_per_score(self) -> int:
@@ -114,8 +123,10 @@ class GraphModel(keras.Model, Generic[A]):
         """Take what the model needs from the training facts, and from relation names."""
 
     def ask(self, subjects: Entities, relations: tf.Tensor, training: Training | None) -> Query:
-        vectors = subjects.vectors[..., : self.architecture.dim]
-        return Query(subjects, relations, self.query_vectors(vectors, relations, training))
+        vectors = self.query_vectors(
+            subjects.vectors[..., : self.architecture.dim], relations, training
+        )
+        return Query(subjects, relations, vectors, training.precision if training else tf.float32)
 
     def score_answers(self, query: Query, answers: Entities) -> tf.Tensor:
         """Scores [G, B] of one answer for each query."""

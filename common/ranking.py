@@ -4,8 +4,11 @@ import numpy as np
 import tensorflow as tf
 
 from common.arrays import Floats, Ints
+from common.blocks import PADDING, group_by_key
 from common.index import AnswerIndex
 from common.scoring import Scorer, require_finite
+
+ANSWERS_PER_ROW = 8
 
 
 def filtered_ranks(scorer: Scorer, triples: Ints, known: AnswerIndex) -> Floats:
@@ -15,9 +18,17 @@ def filtered_ranks(scorer: Scorer, triples: Ints, known: AnswerIndex) -> Floats:
     rank is 1 + G + T / 2, so a constant scorer comes out at chance.
     """
     size = scorer.queries_per_block
-    # Filling the last block with repeats spares XLA a second shape.
-    blocks = np.resize(triples, (-(-len(triples) // size), size, 3))
-    return np.concatenate([_rank_block(scorer, block, known) for block in blocks])[: len(triples)]
+    # Triples that ask the same query share a row of scores. The fullest rows come first.
+    _, query_of = np.unique(triples[:, :2] @ np.array([1, 2**32]), return_inverse=True)
+    rows = group_by_key(np.arange(len(triples)), query_of, ANSWERS_PER_ROW)
+    rows = rows[np.argsort(np.sum(rows == PADDING, 1))]
+    ranks = np.empty(len(triples) + 1)  # the last place takes the padding
+    for first in range(0, len(rows), size):
+        # Filling the last block with repeats spares XLA a second shape.
+        block = np.resize(rows[first : first + size], (size, ANSWERS_PER_ROW))
+        block = block[:, block[0] != PADDING]
+        ranks[block] = _rank_block(scorer, triples[block], known)
+    return ranks[:-1]
 
 
 def ranking_metrics(ranks: Floats) -> dict[str, float]:
@@ -30,15 +41,20 @@ def ranking_metrics(ranks: Floats) -> dict[str, float]:
 
 
 def _rank_block(scorer: Scorer, triples: Ints, known: AnswerIndex) -> Floats:
-    subjects, relations, answers = triples.T
+    """Ranks of triples [rows, answers, 3], where each row's first triple gives its query."""
+    subjects, relations, _ = triples[:, 0].T
     scores = scorer.score_all(subjects, relations)
-    targets, ahead = (part.numpy() for part in _count_ahead(scores, answers.astype(np.int32)))
-    require_finite(np.isfinite(ahead).all())
-    queries, others = known.answers(subjects, relations)
-    their_scores = tf.gather_nd(scores, np.stack([queries, others], axis=1)).numpy()
-    counted = (np.sign(their_scores - targets[queries]) + 1) / 2 * (others != answers[queries])
-    # `ahead` counts the answer itself as a tie, hence a half instead of 1.
-    return 0.5 + ahead - np.bincount(queries, counted, len(triples))
+    rows, others = known.answers(subjects, relations)
+    their_scores = tf.gather_nd(scores, np.stack([rows, others], axis=1)).numpy()
+
+    def ranks_of(answers: Ints) -> Floats:
+        targets, ahead = (part.numpy() for part in _count_ahead(scores, answers.astype(np.int32)))
+        require_finite(np.isfinite(ahead).all())
+        counted = (np.sign(their_scores - targets[rows]) + 1) / 2 * (others != answers[rows])
+        # `ahead` counts the answer itself as a tie, hence a half instead of 1.
+        return 0.5 + ahead - np.bincount(rows, counted, len(answers))
+
+    return np.stack([ranks_of(answers) for answers in triples[..., 2].T], axis=1)
 
 
 @tf.function(jit_compile=True, autograph=False)

@@ -24,12 +24,16 @@ class Profile:
     #: Whether the false validation triples have tails of their relation's own type.
     typed_negatives: bool
     has_words: bool
+    #: The share of validation facts whose two entities are linked by a training fact.
+    restated: float
 
     @classmethod
     def measure(cls, graph: Graph, has_words: bool) -> Self:
         facts, false = graph.train.facts, graph.valid.triples[~graph.valid.truth]
         in_range = [1, len(graph.entities)]
         typed = np.isin(false[:, [2, 1]] @ in_range, facts[:, [2, 1]] @ in_range)
+        held_out, linked = (np.sort(x[:, [0, 2]], 1) @ in_range for x in (graph.valid.facts, facts))
+        restated = np.isin(held_out, linked)
         return cls(
             entities=graph.trained_entities,
             relations=len(np.unique(facts[:, 1])),
@@ -37,6 +41,7 @@ class Profile:
             task=natural_task(graph.valid),
             typed_negatives=bool(typed.sum() > TYPED_SHARE * len(false)),
             has_words=has_words,
+            restated=float(restated.sum() / max(1, len(restated))),
         )
 
 

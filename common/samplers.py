@@ -52,6 +52,23 @@ class TypedSampler:
         return np.broadcast_to(1 / self._sizes[relations], ids.shape)
 
 
+class AnswerShares:
+    """The chance that an example of a relation has an entity as its answer.
+
+    `weights` are the triples' chances of being part of an epoch.
+    """
+
+    def __init__(self, triples: Ints, weights: Floats, entities: int) -> None:
+        relations, answers = triples[:, 1], triples[:, 2]
+        shares = weights / np.bincount(relations, weights)[relations]
+        shape = (relations.max() + 1, entities)
+        self._shares = scipy.sparse.csr_array((shares, (relations, answers)), shape)
+
+    def chance(self, ids: Ints, relations: Ints) -> Floats:
+        ids, relations = np.broadcast_arrays(ids, relations)
+        return self._shares[relations.ravel(), ids.ravel()].reshape(ids.shape)
+
+
 def _stratified(random: np.random.Generator, shape: tuple[int, ...]) -> Floats:
     """One number from each equal slice of [0, 1): the same expectation, with few repeats."""
     return (np.arange(shape[-1]) + random.random(shape, np.float32)) / shape[-1]

@@ -6,7 +6,7 @@ import numpy as np
 import tensorflow as tf
 
 from common.arrays import Floats, Ints
-from common.blocks import PADDING, group_by_relation
+from common.blocks import PADDING, group_by_key
 from common.errors import UserError
 from common.model import Entities, GraphModel
 
@@ -46,7 +46,7 @@ class ModelScorer:
     def score_triples(self, triples: Ints) -> Floats:
         per_relation = len(triples) / len(np.unique(triples[:, 1]))
         blocks, size = WIDE_BLOCKS if per_relation >= 8 else SINGLE_BLOCKS
-        rows = group_by_relation(np.arange(len(triples)), triples[:, 1], size)
+        rows = group_by_key(np.arange(len(triples)), triples[:, 1], size)
         rows = np.pad(rows, ((0, -len(rows) % blocks), (0, 0)), constant_values=PADDING)
         scores = np.empty(len(triples) + 1, np.float32)  # the last place takes the padding
         for batch in rows.reshape(-1, blocks, size):

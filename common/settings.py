@@ -24,6 +24,7 @@ OBJECTIVES_OF = {
         ["thinning", "sampler", "degree_power", "negatives", "share_negatives"],
         ("margin", "sampled"),
     ),
+    **dict.fromkeys(["block_rivals", "neighbour_weight", "mask_known"], ("sampled",)),
     "label_smoothing": ("exact",),
 }
 
@@ -47,6 +48,7 @@ class Settings(Strict):
 
     table: Literal["free", "words"] = "free"
     distinct_names: bool = True
+    screen_text: bool = False
     word_length: PositiveFloat | None = None
     relation_words: bool = False
     entity_dropout: DropoutRate = 0.0
@@ -68,10 +70,14 @@ class Settings(Strict):
     degree_power: Share = 0.5
     negatives: PositiveInt = 10
     share_negatives: Literal["batch", "block", "example"] = "block"
+    block_rivals: bool = False
+    neighbour_weight: NonNegativeFloat = 0.0
+    mask_known: bool = False
 
     epochs: PositiveInt
     optimizer: Literal["adam", "adagrad"] = "adam"
     learning_rate: PositiveFloat
+    mixed_precision: bool = False
     table_update: Literal["dense", "rows"] = "dense"
     table_rate: PositiveFloat | None = None
     warmup_steps: NonNegativeInt = 0
@@ -88,4 +94,6 @@ class Settings(Strict):
             raise ValueError("objective=exact and l2 change every row: set table_update=dense")
         if self.sampler == "typed" and self.share_negatives == "batch":
             raise ValueError("typed negatives belong to a relation: set share_negatives=block")
+        if self.block_rivals and self.share_negatives == "example":
+            raise ValueError("share_negatives=example needs block_rivals=false")
         return self

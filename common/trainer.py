@@ -40,6 +40,7 @@ class Trainer(keras.Model):
         table_update: the rule for the entity table; by default the optimiser, on every row.
         entity_dropout: dropout on every entity vector that the step embeds.
         schedule: a factor on the optimiser's rate. Their product is logged as `scheduled_rate`.
+        mixed_precision: multiply queries and candidates in bfloat16. All else stays in float32.
     """
 
     def __init__(
@@ -49,12 +50,14 @@ class Trainer(keras.Model):
         table_update: TableUpdate | None = None,
         entity_dropout: float = 0.0,
         schedule: Schedule | None = None,
+        mixed_precision: bool = False,
     ) -> None:
         super().__init__()
         self.model, self.objective, self.entity_dropout = model, objective, entity_dropout
         self.table_update = table_update or DenseUpdate()
         self.mean_loss = keras.metrics.Mean(name="loss")
         self.schedule, self.mean_rate = schedule, keras.metrics.Mean(name="scheduled_rate")
+        self.precision = tf.bfloat16 if mixed_precision else tf.float32
         self.built = True
 
     def compile(self, optimizer: Any = "adam", jit_compile: bool = True, **kwargs: Any) -> None:
@@ -70,25 +73,27 @@ class Trainer(keras.Model):
     @tf.autograph.experimental.do_not_convert
     def train_step(self, batch: Batch) -> dict[str, tf.Tensor]:
         table, others = self.model.table, self._other_weights()
-        training = Training(batch["mask"], batch["seed"])
+        training = Training(batch["mask"], batch["seed"], self.precision)
         fields = {name: batch[name] for name in self.objective.entity_fields}
-        ids = tf.concat([tf.reshape(field, [-1]) for field in fields.values()], 0)
-        rows = table.rows(ids)
-        # One gather, outside the tape: a second one would make XLA copy the table.
-        values = tf.gather(table.kernel, rows)
+        rows = {name: table.rows(ids) for name, ids in fields.items()}
+        values = _gather_once(table.kernel, rows)
         with tf.GradientTape() as tape:
             tape.watch(values)
-            vectors = dropout(table.combine(ids, values), self.entity_dropout, training, "entities")
-            parts = tf.split(vectors, [field.shape.num_elements() for field in fields.values()])
-            entities = {
-                name: Entities(field, tf.reshape(part, (*field.shape, -1)))
-                for (name, field), part in zip(fields.items(), parts, strict=True)
-            }
+            entities = {}
+            for name, ids in fields.items():
+                vectors = table.combine(ids, values[name])
+                entities[name] = Entities(
+                    ids, dropout(vectors, self.entity_dropout, training, name)
+                )
             loss = self.objective(self.model, batch, entities, training)
         of_rows, of_kernel, of_others = tape.gradient(loss, [values, table.kernel, others])
-        touched = tf.IndexedSlices(
-            tf.reshape(of_rows, (-1, values.shape[-1])), tf.reshape(rows, [-1])
-        )
+        # The fields stay apart: joined, their gradients fall into one loop that is not vectorised.
+        touched = [
+            tf.IndexedSlices(
+                tf.reshape(of_rows[name], (-1, table.kernel.shape[1])), tf.reshape(ids, [-1])
+            )
+            for name, ids in rows.items()
+        ]
         with self._scheduled_rate():
             self.table_update.apply(touched, _dense(of_kernel))
             self.optimizer.apply([_dense(gradient) for gradient in of_others], others)
@@ -116,6 +121,16 @@ class Trainer(keras.Model):
     def _other_weights(self) -> list[keras.Variable]:
         kernel = self.model.table.kernel
         return [weight for weight in self.model.trainable_weights if weight is not kernel]
+
+
+def _gather_once(kernel: keras.Variable, rows: Batch) -> dict[str, tf.Tensor]:
+    """The values of each field's rows. A second gather would make XLA copy the table."""
+    flat = [tf.reshape(ids, [-1]) for ids in rows.values()]
+    parts = tf.split(tf.gather(kernel, tf.concat(flat, 0)), [ids.shape[0] for ids in flat])
+    return {
+        name: tf.reshape(part, (*ids.shape, -1))
+        for (name, ids), part in zip(rows.items(), parts, strict=True)
+    }
 
 
 def _dense(gradient: tf.Tensor | tf.IndexedSlices | None) -> tf.Tensor | None:

@@ -10,7 +10,7 @@ class TableUpdate(Protocol):
     def prepare(self, kernel: keras.Variable, optimizer: keras.optimizers.Optimizer) -> None:
         """Create the rule's state. Its rate follows `optimizer`'s, however that changes."""
 
-    def apply(self, touched: tf.IndexedSlices, whole: tf.Tensor | None) -> None:
+    def apply(self, touched: list[tf.IndexedSlices], whole: tf.Tensor | None) -> None:
         """Step by the gradient of the gathered rows, which may repeat, and of the whole kernel."""
 
 
@@ -29,9 +29,10 @@ class DenseUpdate(keras.layers.Layer):
         self.optimizer.build([kernel])
         self.built = True
 
-    def apply(self, touched: tf.IndexedSlices, whole: tf.Tensor | None) -> None:
+    def apply(self, touched: list[tf.IndexedSlices], whole: tf.Tensor | None) -> None:
         gradient = tf.zeros(self._kernel.shape) if whole is None else whole
-        gradient = tf.tensor_scatter_nd_add(gradient, touched.indices[:, None], touched.values)
+        for part in touched:
+            gradient = tf.tensor_scatter_nd_add(gradient, part.indices[:, None], part.values)
         self.optimizer.apply([gradient], [self._kernel])
 
 
@@ -51,16 +52,18 @@ class RowAdagrad(keras.layers.Layer):
         self._places = self.add_weight(kernel.shape[:1], "zeros", "int64", trainable=False)
         self.built = True
 
-    def apply(self, touched: tf.IndexedSlices, whole: tf.Tensor | None) -> None:
+    def apply(self, touched: list[tf.IndexedSlices], whole: tf.Tensor | None) -> None:
         if whole is not None:
             raise ValueError("The loss reads the whole table, which needs DenseUpdate.")
-        rows, count = touched.indices, touched.indices.shape[0]
+        rows = tf.concat([part.indices for part in touched], 0)
+        count = rows.shape[0]
         # Repeats of a row elect one place by overwriting each other, and sum their gradients
         # there. Unlike tf.unique, this has a static shape and needs no sort.
         self._places.value.scatter_nd_update(rows[:, None], tf.range(count, dtype=tf.int64))
-        gradient = tf.math.unsorted_segment_sum(
-            touched.values, tf.gather(self._places, rows), count
-        )
+        gradient = tf.zeros((count, self._kernel.shape[1]))
+        for part in touched:
+            places = tf.gather(self._places, part.indices)
+            gradient = tf.tensor_scatter_nd_add(gradient, places[:, None], part.values)
         self.squares.value.scatter_nd_add(rows[:, None], tf.reduce_mean(gradient**2, 1))
         rate = self._optimizer.learning_rate * self.rate_ratio
         rates = rate * tf.math.rsqrt(tf.gather(self.squares, rows) + 1e-12)

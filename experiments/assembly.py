@@ -5,15 +5,16 @@ from typing import Any
 import keras
 import numpy as np
 
-from common.arrays import random_stream
+from common.arrays import Ints, random_stream
 from common.blocks import BatchPlan
 from common.examples import Examples, QueryExamples, TripleExamples
+from common.fact_filter import FactFilter
 from common.index import AnswerIndex
 from common.lazy import resolve
 from common.model import GraphModel
-from common.samplers import DegreeSampler, Sampler, TypedSampler
+from common.neighbours import NeighbourSampler
+from common.samplers import AnswerShares, DegreeSampler, Sampler, TypedSampler
 from common.schedule import Schedule
-from common.settings import Settings
 from common.tables import EntityTable, FreeTable, WordTable
 from common.trainer import Objective, Trainer
 from common.updates import DenseUpdate, RowAdagrad
@@ -28,43 +29,47 @@ MOST_STEPS_PER_CALL = 32
 
 def build_model(job: Job) -> GraphModel[Any]:
     """The untrained model, started from word vectors if the job has any."""
-    graph, settings, names = job.graph, job.settings, job.names
+    graph, settings, names = job.graph, job.settings, job.text.names
     kind = resolve(find_model(job.model).address)
     architecture = settings.model_dump(include=set(kind.architecture_type.model_fields))
     model: GraphModel[Any] = kind(_table(job), len(graph.relations), job.seed, **architecture)
     dim, relation_text = model.architecture.dim, None
-    if names:
-        text = names.words() if settings.table == "words" else names.entities()
+    of_names = names and (names.words() if settings.table == "words" else names.entities())
+    if texts := [text for text in (of_names, job.text.descriptions) if text]:
         start = model.table.kernel.numpy().copy()
-        start[:, :dim] = text.start(start[:, :dim], settings.word_length, job.seed)
+        # Each text has columns of its own, so that a relation can map the one to the other.
+        for text, part in zip(texts, np.array_split(start[:, :dim], len(texts), 1), strict=True):
+            part[:] = text.start(part, settings.word_length, job.seed)
         model.table.kernel.assign(start)
-        if settings.relation_words:
-            blank = np.zeros((2 * len(graph.relations), dim))
-            relation_text = names.relations().start(blank, None, job.seed + 1)
+    if names and settings.relation_words:
+        blank = np.zeros((2 * len(graph.relations), dim))
+        relation_text = names.relations().start(blank, None, job.seed + 1)
     model.adapt(graph, relation_text)
     return model
 
 
 def build_examples(job: Job) -> Examples:
     graph, settings = job.graph, job.settings
-    facts = graph.train.facts
-    if settings.train_limit:
-        facts = random_stream(job.seed, "limit").permutation(facts)[: settings.train_limit]
-    both = graph.both_directions(facts)
-    triples = {"tail": facts, "head": both[len(facts) :], "both": both}[settings.corrupt]
+    triples = _training_triples(job)
     index = AnswerIndex(triples, len(graph.entities))
     batching = (settings.batch_size, settings.block_size, settings.shuffle_blocks, job.seed)
     if settings.objective == "exact":
         return QueryExamples(index, BatchPlan(index.queries()[1], *batching), job.seed)
-    keep = None
-    if settings.thinning:
-        keep = np.minimum(1, (index.counts(triples[:, 0], triples[:, 1]) / 2) ** -settings.thinning)
+    keep = np.minimum(1, (index.counts(triples[:, 0], triples[:, 1]) / 2) ** -settings.thinning)
     plan, sampler = BatchPlan(triples[:, 1], *batching, keep), _sampler(job, index)
     sharing = settings.share_negatives
-    return TripleExamples(triples, plan, sampler, settings.negatives, sharing, job.seed)
+    shares = neighbours = None
+    if settings.objective == "sampled" and settings.block_rivals:
+        shares = AnswerShares(triples, keep, index.entities)
+    if settings.objective == "sampled" and settings.neighbour_weight:
+        neighbours = NeighbourSampler(triples, index.entities, 2 * len(graph.relations))
+    return TripleExamples(
+        triples, plan, sampler, settings.negatives, sharing, job.seed, shares, neighbours
+    )
 
 
-def build_trainer(model: GraphModel[Any], settings: Settings, steps_per_epoch: int) -> Trainer:
+def build_trainer(job: Job, model: GraphModel[Any], steps_per_epoch: int) -> Trainer:
+    settings = job.settings
     rule = RowAdagrad if settings.table_update == "rows" else DenseUpdate
     update = rule((settings.table_rate or settings.learning_rate) / settings.learning_rate)
     schedule = Schedule(
@@ -74,7 +79,9 @@ def build_trainer(model: GraphModel[Any], settings: Settings, steps_per_epoch: i
         settings.epoch_decay,
         settings.fade_share,
     )
-    trainer = Trainer(model, _objective(settings), update, settings.entity_dropout, schedule)
+    trainer = Trainer(
+        model, _objective(job), update, settings.entity_dropout, schedule, settings.mixed_precision
+    )
     if settings.optimizer == "adam":
         optimizer = keras.optimizers.Adam(settings.learning_rate, epsilon=1e-8)
     else:
@@ -85,11 +92,20 @@ def build_trainer(model: GraphModel[Any], settings: Settings, steps_per_epoch: i
     return trainer
 
 
+def _training_triples(job: Job) -> Ints:
+    facts = job.graph.train.facts
+    if job.settings.train_limit:
+        facts = random_stream(job.seed, "limit").permutation(facts)[: job.settings.train_limit]
+    both = job.graph.both_directions(facts)
+    return {"tail": facts, "head": both[len(facts) :], "both": both}[job.settings.corrupt]
+
+
 def _table(job: Job) -> EntityTable:
     if job.settings.table == "free":
         return FreeTable(len(job.graph.entities))
     distinct = job.settings.distinct_names
-    bags = job.names.bags if job.names else word_bags(job.graph.entity_text, distinct)[1]
+    names = job.text.names
+    bags = names.bags if names else word_bags(job.graph.entity_text, distinct)[1]
     table = WordTable(len(bags), int(bags.max()) + 1, bags.shape[1])
     table.bags.assign(bags)
     return table
@@ -103,9 +119,13 @@ def _sampler(job: Job, index: AnswerIndex) -> Sampler:
     return DegreeSampler(degrees, settings.degree_power if settings.sampler == "degree" else 0)
 
 
-def _objective(settings: Settings) -> Objective:
+def _objective(job: Job) -> Objective:
+    settings = job.settings
     if settings.objective == "margin":
         return MaxMargin(settings.margin, settings.reduction, settings.l2, settings.l2_squared)
     if settings.objective == "exact":
         return ExactOneVsAll(settings.label_smoothing)
-    return SampledSoftmax()
+    known = None
+    if settings.mask_known:
+        known = FactFilter(_training_triples(job), len(job.graph.entities))
+    return SampledSoftmax(known, settings.block_rivals, settings.neighbour_weight)

@@ -8,13 +8,13 @@ from typing import Any
 import pandas as pd
 from pydantic import ValidationError
 
-from common.datasets import load_graph
+from common.datasets import find_descriptions, load_graph
 from common.errors import UserError, unknown
 from common.graph import Graph
-from common.name_vectors import NameVectors
-from common.recipes import Profile
+from common.recipes import Profile, Recipe
 from common.settings import OBJECTIVES_OF, Settings
 from experiments.registry import find_model
+from experiments.text import Text
 
 
 @dataclass(frozen=True)
@@ -26,8 +26,7 @@ class Job:
     settings: Settings
     #: The settings in which the user departed from the recipe.
     changes: dict[str, Any]
-    words: str
-    names: NameVectors | None
+    text: Text
     seed: int
 
 
@@ -38,13 +37,14 @@ def plan_job(
     overrides: Mapping[str, Any],
     words: str | Path | None,
     seed: int,
+    descriptions: bool = False,
 ) -> Job:
     model, recipe = model.lower(), recipe.lower()
     entry = find_model(model)
     if recipe not in entry.recipes:
         raise unknown(f"{model} recipe", recipe, entry.recipes)
     for name in overrides:
-        if name in ("model", "recipe", "seed", "words"):
+        if name in ("model", "recipe", "seed", "words", "descriptions"):
             raise UserError(f"{name} is not a setting of the recipe. Give it as --{name}.")
         if name not in entry.settings.model_fields:
             raise unknown(f"{model} setting", name, entry.settings.model_fields)
@@ -54,23 +54,45 @@ def plan_job(
     chosen, graph = entry.recipes[recipe], load_graph(data, seed)
     words = str(words or chosen.words)
     words = words.lower() if words.lower() in ("none", "builtin") else words
-    profile = Profile.measure(graph, has_words=words != "none")
-    values = {"task": profile.task, **chosen.settings(profile)}
-    values |= chosen.per_benchmark.get(graph.benchmark or "", {})
+    if descriptions and words == "none":
+        raise UserError("Descriptions are read through word vectors: choose some with --words.")
+    if descriptions:
+        if not (texts := find_descriptions(data, graph.benchmark)):
+            raise UserError(
+                "The data has no descriptions. Give a folder with entity_descriptions.tsv (label, "
+                "tab, text) beside its train file."
+            )
+        graph = graph.described(texts)
+
+    settings, changes = _resolve(entry.settings, chosen, overrides, graph, words != "none")
+    text = Text.read(graph, words, settings)
+    if text.words != words:
+        settings, changes = _resolve(entry.settings, chosen, overrides, graph, has_words=False)
+    source = "DataFrame" if isinstance(data, pd.DataFrame) else str(data)
+    return Job(source, graph, model, recipe, settings, changes, text, seed)
+
+
+def _resolve(
+    kind: type[Settings],
+    recipe: Recipe,
+    overrides: Mapping[str, Any],
+    graph: Graph,
+    has_words: bool,
+) -> tuple[Settings, dict[str, Any]]:
+    """The settings, and those of them that differ from the recipe's."""
+    profile = Profile.measure(graph, has_words)
+    values = {"task": profile.task, **recipe.settings(profile)}
+    values |= recipe.per_benchmark.get(graph.benchmark or "", {})
     objective = overrides.get("objective", values["objective"])
     for name in overrides.keys() & OBJECTIVES_OF.keys():
         if objective not in OBJECTIVES_OF[name]:
             readers = " or ".join(OBJECTIVES_OF[name])
             raise UserError(f"{name} has an effect only with objective={readers}.")
-    settings = _validate(entry.settings, {**values, **overrides})
+    settings = _validate(kind, {**values, **overrides})
     if settings.task == "classification" and len(set(graph.valid.truth)) < 2:
         raise UserError("task=classification needs both true and false validation triples.")
-    defaults = entry.settings(**values).model_dump()
-    changes = {name: value for name, value in settings if value != defaults[name]}
-    distinct = settings.distinct_names and settings.table == "words"
-    names = None if words == "none" else NameVectors(graph, words, distinct)
-    source = "DataFrame" if isinstance(data, pd.DataFrame) else str(data)
-    return Job(source, graph, model, recipe, settings, changes, words, names, seed)
+    defaults = kind(**values).model_dump()
+    return settings, {name: value for name, value in settings if value != defaults[name]}
 
 
 def _validate(kind: type[Settings], values: dict[str, Any]) -> Settings:

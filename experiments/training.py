@@ -28,7 +28,7 @@ def run_job(
     """Train, keep the best validation epoch, then score test once. `began` is a perf_counter."""
     graph, settings = job.graph, job.settings
     model, examples = build_model(job), build_examples(job)
-    trainer = build_trainer(model, settings, examples.plan.steps_per_epoch)
+    trainer = build_trainer(job, model, examples.plan.steps_per_epoch)
     folder = RunFolder.create(job, out)
 
     scorer = ModelScorer(model)

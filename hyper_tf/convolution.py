@@ -1,7 +1,7 @@
 """HypER's convolution and projection, by two routes that give the same result.
 
 Inputs x are [G, B, d]. Each block has its own filters [G, taps, maps], and shifts [G, 1, maps] that
-are added to its feature maps. The projection is [d, positions, maps], with
+are added to its feature maps. The projection is [maps, positions, d], with
 positions = d - taps + 1.
 """
 
@@ -14,19 +14,23 @@ def by_convolution(
     x: tf.Tensor, filters: tf.Tensor, shifts: tf.Tensor, projection: tf.Tensor
 ) -> tf.Tensor:
     """Filter each example, then project its feature maps. Cheaper for blocks of one."""
-    maps = tf.einsum("gbai,gaj->gbij", _windows(x, filters.shape[1]), filters)
-    return tf.einsum("gbij,oij->gbo", maps + shifts[:, None], projection)
+    maps = tf.einsum("gaj,gbai->gbji", filters, _windows(x, filters.shape[1]))
+    return tf.tensordot(maps, projection, 2) + _projected(shifts, projection)
 
 
 def by_matrix(
     x: tf.Tensor, filters: tf.Tensor, shifts: tf.Tensor, projection: tf.Tensor
 ) -> tf.Tensor:
     """Both are linear, so for one relation they are a single d x d matrix: build that."""
-    overhang = filters.shape[1] - 1
-    padded = tf.pad(projection, [[0, 0], [overhang, overhang], [0, 0]])
-    matrices = tf.nn.conv1d(padded, tf.transpose(filters[:, ::-1], (1, 2, 0)), 1, "VALID")
-    offsets = tf.matmul(shifts, tf.reduce_sum(projection, 1), transpose_b=True)
-    return tf.matmul(x, tf.transpose(matrices, (2, 0, 1)), transpose_b=True) + offsets
+    taps = filters.shape[1]
+    # Tap a of a map meets the projection moved down by a rows.
+    moved = tf.stack([tf.pad(projection, [[0, 0], [a, taps - 1 - a], [0, 0]]) for a in range(taps)])
+    matrices = tf.tensordot(filters, moved, 2)
+    return tf.matmul(x, matrices) + _projected(shifts, projection)
+
+
+def _projected(shifts: tf.Tensor, projection: tf.Tensor) -> tf.Tensor:
+    return tf.tensordot(shifts, tf.reduce_sum(projection, 1), 1)
 
 
 def map_moments(x: tf.Tensor, filters: tf.Tensor, mask: tf.Tensor) -> Moments:

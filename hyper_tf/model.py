@@ -7,9 +7,10 @@ import tensorflow as tf
 from common.arrays import Floats
 from common.dropout import Training, dropout
 from common.graph import Graph
-from common.model import Entities, GraphModel, Query, per_query
+from common.model import Entities, GraphModel, Query, per_query, products
 from hyper_tf.convolution import by_convolution, by_matrix, map_moments
 from hyper_tf.norm import Norm, weighted_moments
+from hyper_tf.objectives import EXCLUDED
 from hyper_tf.settings import HypERArchitecture
 
 
@@ -47,7 +48,7 @@ class HypER(GraphModel[HypERArchitecture]):
         self.hypernetwork = uniform("H", d, d, a.filter_length, a.filters)
         self.filter_bias = uniform("c", d, a.filter_length, a.filters)
         projection_fan_in = 1 / (3 * a.projection_scale**2) if a.projection_scale else features
-        self.projection = uniform("W", projection_fan_in, d, positions, a.filters)
+        self.projection = uniform("W", projection_fan_in, a.filters, positions, d)
         self.projection_bias = uniform("projection_bias", features, d)
 
         self.subject_norm = Norm(1, a.norm_momentum)
@@ -56,21 +57,17 @@ class HypER(GraphModel[HypERArchitecture]):
             self.relation_norm = Norm(d, a.norm_momentum)
         if a.query_norm:
             self.query_norm = Norm(d, a.norm_momentum, a.query_gain)
-        if a.statistics == "graph":
-            self.relation_counts = self.add_weight(
-                (directed,), "ones", trainable=False, name="counts"
-            )
+        self.relation_counts = self.add_weight((directed,), "ones", trainable=False, name="counts")
         if a.skip:
             self.diagonals = self.new_weight("diagonals", lambda _: np.ones((directed, d)))
         if a.self_loop:
             self.loops = self.new_weight("loops", lambda _: np.zeros(directed))
         if a.relation_prediction:
-            self.relation_head = self.new_weight("relation_head", lambda _: np.zeros((d, directed)))
+            self.relation_head = self.new_weight("relation_head", lambda _: np.zeros((directed, d)))
 
     def adapt(self, graph: Graph, relation_text: Floats | None) -> None:
-        if self.architecture.statistics == "graph":
-            counts = np.bincount(graph.train.facts[:, 1], minlength=self.relations)
-            self.relation_counts.assign(np.tile(counts, 2))
+        counts = np.bincount(graph.train.facts[:, 1], minlength=self.relations)
+        self.relation_counts.assign(np.tile(counts, 2))
         if relation_text is not None:
             self.relation_vectors.assign(relation_text)
 
@@ -106,18 +103,27 @@ class HypER(GraphModel[HypERArchitecture]):
     def penalty(self, query: Query, answers: Entities, training: Training) -> tf.Tensor:
         a, total = self.architecture, super().penalty(query, answers, training)
         subjects, objects = query.subjects.vectors[..., : a.dim], answers.vectors[..., : a.dim]
-        if a.vector_penalty:
-            squares = tf.square(query.vectors) + tf.square(subjects) + tf.square(objects)
-            total += a.vector_penalty * tf.reduce_sum(squares, -1)
+        if a.cubic_penalty:
+            cubes = sum(tf.abs(v) * tf.square(v) for v in (query.vectors, subjects, objects))
+            total += a.cubic_penalty * tf.reduce_sum(cubes, -1)
         if a.relation_prediction:
-            x = self.subject_norm.normalise(subjects, training)
-            pairs = dropout(x, a.input_dropout, training, "input") * objects
-            # The factor lets this head learn at the rate that suits the other weights.
-            logits = tf.tensordot(10 * pairs, self.relation_head, 1)
-            asked = tf.broadcast_to(query.relations[:, None], tf.shape(answers.ids))
-            losses = tf.nn.sparse_softmax_cross_entropy_with_logits(asked, logits)
+            losses = self._relation_loss(subjects, query.relations, objects, training)
             total += a.relation_prediction * losses
         return total
+
+    def _relation_loss(
+        self, subjects: tf.Tensor, relations: tf.Tensor, objects: tf.Tensor, training: Training
+    ) -> tf.Tensor:
+        """A softmax that tells each pair's relation from the batch's other relations."""
+        scale, shift = self.subject_norm.affine(*weighted_moments(subjects, training.mask, 1))
+        x = dropout(subjects * scale + shift, self.architecture.input_dropout, training, "input")
+        # The factor lets this head learn at the rate that suits the other weights.
+        logits = products(x * objects, 10 * tf.gather(self.relation_head, relations))
+        logits -= tf.math.log(tf.gather(self.relation_counts, relations))
+        own = tf.eye(relations.shape[0])[:, None]
+        is_repeat = (relations[:, None, None] == relations) & (own == 0)
+        log_totals = tf.reduce_logsumexp(tf.where(is_repeat, EXCLUDED, logits), -1)
+        return log_totals - tf.reduce_sum(own * logits, -1)
 
     def _project(self, x: tf.Tensor, relations: tf.Tensor, training: Training | None) -> tf.Tensor:
         """Convolve, normalise, drop whole maps and project. The middle two fold into filters."""

@@ -8,7 +8,8 @@ from typing import Any
 import tensorflow as tf
 
 from common.dropout import Training
-from common.model import Entities, GraphModel, per_query
+from common.fact_filter import FactFilter
+from common.model import Entities, GraphModel, Query, per_query
 from common.trainer import Batch
 
 EXCLUDED = -1e9
@@ -78,9 +79,21 @@ class SampledSoftmax:
 
     Subtracting the log of each entity's expected number of draws undoes the sampler's bias. The
     subject always takes part: it is a query's most tempting wrong answer, and rarely drawn.
+
+    Args:
+        known: the facts whose answers are no rivals. Without it, only the example's own is none.
+        block_rivals: the other answers of a block are rivals too. They are of the right type, and
+            already embedded. The examples must count them, with `block_answers`.
+        neighbour_weight: how many rivals the batch's `neighbours` each count for.
     """
 
-    entity_fields: tuple[str, ...] = ("subjects", "answers", "negatives")
+    known: FactFilter | None = None
+    block_rivals: bool = False
+    neighbour_weight: float = 0.0
+
+    def __post_init__(self) -> None:
+        neighbours = ["neighbours"] if self.neighbour_weight else []
+        self.entity_fields = ("subjects", "answers", "negatives", *neighbours)
 
     def __call__(
         self,
@@ -89,22 +102,45 @@ class SampledSoftmax:
         entities: Mapping[str, Entities],
         training: Training,
     ) -> tf.Tensor:
-        subjects, answers, negatives = (entities[name] for name in self.entity_fields)
+        subjects, answers, negatives = (entities[name] for name in self.entity_fields[:3])
         query = model.ask(subjects, batch["relations"], training)
         is_loop = subjects.ids == answers.ids
         true = model.score_answers(query, answers)
         true -= tf.where(is_loop, 0.0, batch["answers_log_count"])
         itself = tf.where(is_loop, EXCLUDED, model.score_answers(query, subjects))
-        logits = model.score(query, negatives)
-        drawn = per_query(negatives.ids)
-        repeated = (drawn == answers.ids[..., None]) | (drawn == subjects.ids[..., None])
-        log_counts = per_query(batch["negatives_log_count"])
+        drawn = [(negatives, batch["negatives_log_count"])]
+        if self.block_rivals:
+            # Padding counts as drawn endlessly often, and so has no weight.
+            drawn.append((answers, batch["answers_log_count"] - EXCLUDED * (1 - training.mask)))
+        if self.neighbour_weight:
+            drawn.append((entities["neighbours"], tf.constant([-math.log(self.neighbour_weight)])))
+        rivals = [self._log_total(model, query, answers, *group) for group in drawn]
+        losses = tf.reduce_logsumexp([true, itself, *rivals], 0) - true
+        return training.mean(losses + model.penalty(query, answers, training))
+
+    def _log_total(
+        self,
+        model: GraphModel[Any],
+        query: Query,
+        answers: Entities,
+        rivals: Entities,
+        log_counts: tf.Tensor,
+    ) -> tf.Tensor:
+        """For each query, the log of the sum of exp(score) / count over the false rivals."""
+        logits, ids, subjects = (
+            model.score(query, rivals),
+            per_query(rivals.ids),
+            query.subjects.ids,
+        )
+        if self.known:
+            is_true = self.known.holds(subjects, query.relations[:, None], ids)
+        else:
+            is_true = ids == answers.ids[..., None]
 
         def flat(x: tf.Tensor) -> tf.Tensor:
             # With three axes, XLA transposes the gradient element by element, at a third of a step.
             return tf.reshape(tf.broadcast_to(x, logits.shape), (-1, logits.shape[-1]))
 
-        rivals = tf.where(flat(repeated), EXCLUDED, flat(logits) - flat(log_counts))
-        rivals = tf.reshape(tf.reduce_logsumexp(rivals, 1), true.shape)
-        losses = tf.reduce_logsumexp([true, itself, rivals], 0) - true
-        return training.mean(losses + model.penalty(query, answers, training))
+        excluded = flat(is_true | (ids == subjects[..., None]))
+        corrected = tf.where(excluded, EXCLUDED, flat(logits) - flat(per_query(log_counts)))
+        return tf.reshape(tf.reduce_logsumexp(corrected, 1), subjects.shape)

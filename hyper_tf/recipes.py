@@ -11,49 +11,63 @@ PLUS = {"relation_norm": True, "query_norm": False, "hidden_dropout_last": True}
 
 # Facts per entity at and beyond which a graph counts as wholly sparse or wholly dense.
 SPARSE, DENSE = 3.0, 15.0
-FEWEST_STEPS, MOST_EPOCHS = 1000, 100
 SPARSE_TO_DENSE = {
-    "learning_rate": (0.006, 0.003),
-    "table_rate": (0.17, 0.15),
-    "word_length": (5.0, 3.0),
+    "filters": (8, 4),
+    "negatives": (600, 450),
+    "epochs": (36, 18),
+    "learning_rate": (0.006, 0.012),
+    "word_length": (5.0, 2.5),
     "degree_power": (0.5, 0.6),
-    "thinning": (0.0, 0.2),
-    "input_dropout": (0.3, 0.4),
-    "hidden_dropout": (0.1, 0.3),
-    "map_dropout": (0.0, 0.1),
-    "relation_dropout": (0.0, 0.1),
-    "query_gain": (0.15, 1.0),
-    "inference_gain": (1.5, 1.0),
+    "neighbour_weight": (25.0, 10.0),
+    "thinning": (0.0, 0.25),
+    "input_dropout": (0.3, 0.2),
+    "hidden_dropout": (0.1, 0.0),
+    "query_gain": (0.15, 0.3),
+    "inference_gain": (1.6, 1.3),
     "entity_scale": (0.005, 0.02),
-    "vector_penalty": (0.05, 0.0),
-    "skip": (0.0, 2.0),
-    "relation_prediction": (0.0, 0.3),
+    "skip": (0.0, 3.0),
+    "relation_prediction": (0.0, 1.0),
 }
+# Where most missing facts restate a known link, a model must remember more than it generalises.
+FEW_RESTATED, MOST_RESTATED = 0.4, 0.8
+# A graph with few facts takes many epochs to fill its steps, and so needs dropout.
+SMALL, LARGE = 10_000, 50_000
+WHEN_SMALL = {"input_dropout": 0.3, "hidden_dropout": 0.15}
+FEWEST_STEPS, MOST_EPOCHS = 1000, 100
 
 
 def fast_plus(graph: Profile) -> dict[str, Any]:
-    density = np.interp(np.log(graph.triples / graph.entities), np.log([SPARSE, DENSE]), [0, 1])
-    blended = {
-        name: round(float(sparse + density * (dense - sparse)), 4)
-        for name, (sparse, dense) in SPARSE_TO_DENSE.items()
+    density = _position(math.log(graph.triples / graph.entities), math.log(SPARSE), math.log(DENSE))
+    values = {name: _between(*ends, density) for name, ends in SPARSE_TO_DENSE.items()}
+    recall = _position(graph.restated, FEW_RESTATED, MOST_RESTATED)
+    values |= {
+        "epochs": _between(values["epochs"], 0.7 * values["epochs"], recall),
+        "cubic_penalty": _between(0.1, 0.01, recall),
+        "input_dropout": _between(values["input_dropout"], values["input_dropout"] / 4, recall),
+        "inference_gain": _between(values["inference_gain"], 1.1, recall),
+        # Vectors that start from text have less far to go.
+        "table_rate": 0.17 if graph.has_words else _between(0.3, 0.17, density),
     }
+    size = _position(graph.triples, SMALL, LARGE)
+    values |= {name: _between(small, values[name], size) for name, small in WHEN_SMALL.items()}
+    # Every step updates all relations' weights, so many relations call for fewer, larger steps.
+    crowding = _position(graph.relations, 500, 1000)
     examples = 2 * graph.triples
-    batch_size = int(np.clip(examples / 20, 200, 2000 - 1000 * density))
-    blocks = int(np.clip(2 * graph.relations, 20, 32))
-    steps = max(FEWEST_STEPS, (35 - 15 * density) * examples / batch_size)
-    epochs = min(MOST_EPOCHS, round(steps * batch_size / examples))
-    # XLA's transposes are slow at multiples of a large power of two, hence 1,500, not 1,536.
-    negatives = min(graph.entities, round(1500 - 500 * density))
-    return blended | {
-        **PLUS,
-        "query_norm": True,
-        "filters": 16,
+    batch_size = int(np.clip(examples / 20, 200, _between(2000, 4000, crowding)))
+    blocks = int(np.clip(2 * graph.relations, 20, _between(32, 64, crowding)))
+    epochs = min(MOST_EPOCHS, max(values["epochs"], round(FEWEST_STEPS * batch_size / examples)))
+    negatives = min(graph.entities, values["negatives"])
+    return values | {
+        "relation_norm": True,
+        "hidden_dropout_last": True,
+        "map_dropout": 0.0,
         "relu": False,
         "statistics": "graph",
         "norm_momentum": 0.98,
         "relation_scale": 1.0,
         "projection_scale": 0.05,
         "self_loop": 20.0,
+        "screen_text": True,
         "objective": "sampled",
         "batch_size": batch_size,
         "block_size": math.ceil(batch_size / blocks),
@@ -61,6 +75,8 @@ def fast_plus(graph: Profile) -> dict[str, Any]:
         "sampler": "degree" if negatives < graph.entities else "uniform",
         "negatives": negatives,
         "share_negatives": "batch",
+        "block_rivals": negatives < graph.entities,
+        "mask_known": True,
         "epochs": epochs,
         "table_update": "rows",
         "warmup_steps": 50,
@@ -69,12 +85,17 @@ def fast_plus(graph: Profile) -> dict[str, Any]:
     }
 
 
+def _position(value: float, low: float, high: float) -> float:
+    return min(1.0, max(0.0, (value - low) / (high - low)))
+
+
+def _between(first: float, second: float, position: float) -> Any:
+    """A whole number between whole numbers."""
+    return round(first + position * (second - first), None if isinstance(first, int) else 4)
+
+
 def fast(graph: Profile) -> dict[str, Any]:
-    return fast_plus(graph) | {
-        "relation_norm": False,
-        "relation_dropout": 0.0,
-        "hidden_dropout_last": False,
-    }
+    return fast_plus(graph) | {"relation_norm": False, "hidden_dropout_last": False}
 
 
 def paper(graph: Profile) -> dict[str, Any]:

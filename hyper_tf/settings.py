@@ -33,7 +33,7 @@ class HypERArchitecture(Architecture):
     inference_gain: PositiveFloat = 1.0
     skip: NonNegativeFloat = 0.0
     self_loop: NonNegativeFloat = 0.0
-    vector_penalty: NonNegativeFloat = 0.0
+    cubic_penalty: NonNegativeFloat = 0.0
     relation_prediction: NonNegativeFloat = 0.0
 
     @model_validator(mode="after")
@@ -46,6 +46,6 @@ class HypERArchitecture(Architecture):
 class HypERSettings(Settings, HypERArchitecture):
     @model_validator(mode="after")
     def _penalties_have_an_answer(self) -> Self:
-        if self.objective == "exact" and (self.vector_penalty or self.relation_prediction):
-            raise ValueError("objective=exact needs vector_penalty=0 and relation_prediction=0")
+        if self.objective == "exact" and (self.cubic_penalty or self.relation_prediction):
+            raise ValueError("objective=exact needs cubic_penalty=0 and relation_prediction=0")
         return self

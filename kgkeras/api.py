@@ -24,6 +24,7 @@ def train(
     recipe: str = "fast",
     settings: Mapping[str, Any] | None = None,
     words: str | Path | None = None,
+    descriptions: bool = False,
     seed: int = 0,
     out: str | Path | None = None,
     test: bool = True,
@@ -39,6 +40,7 @@ def train(
         settings: changes to the recipe, such as {"epochs": 10}.
         words: "builtin", "none", a GloVe release such as "glove.6B.200d", or a text file.
             By default the recipe decides.
+        descriptions: whether entity descriptions join the names.
         seed: decides the split, the starting weights, the batches and dropout.
         out: a new or empty folder. By default a new one under runs/.
         test: whether to score the test split. Turn it off while tuning.
@@ -51,7 +53,7 @@ def train(
     path = Path(out).expanduser() if out else None
     if path:
         RunFolder.check_free(path)
-    job = plan_job(data, model, recipe, settings or {}, words, seed)
+    job = plan_job(data, model, recipe, settings or {}, words, seed, descriptions)
     announce(job)
     return Run(resolve("experiments.training:run_job")(job, path, test, callbacks, began))
 

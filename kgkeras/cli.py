@@ -47,6 +47,7 @@ def train(flags: argparse.Namespace) -> None:
         recipe=flags.recipe,
         settings=dict(flags.set),
         words=flags.words,
+        descriptions=flags.descriptions,
         seed=flags.seed,
         out=flags.out,
         test=flags.test,
@@ -107,6 +108,7 @@ def _parser() -> Parser:
         help="change one setting of the recipe, such as epochs=10; may be repeated",
     )
     own.add_argument("--words", help="builtin, none, glove.6B.200d (50d, 100d, 300d) or a file")
+    own.add_switch("descriptions", False, "start from entity descriptions as well as names")
     own.add_argument("--seed", type=int, default=0, help="default: 0")
     own.add_argument("--out", metavar="RUN", help="default: a new folder under runs/")
     own.add_switch("test", True, "leave the test split unscored, as when tuning")

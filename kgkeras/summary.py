@@ -92,16 +92,18 @@ def print_predictions(frame: pd.DataFrame) -> None:
 
 
 def _text_used(config: Mapping[str, Any]) -> str:
-    if not config["word_coverage"]:
+    if config["words"] == "none":
         by_words = config["settings"]["table"] == "words"
         return "the words of entity names, without pretrained vectors" if by_words else "none"
     source = "builtin GloVe 6B 100-d" if config["words"] == "builtin" else config["words"]
     parts = []
-    for kind, counts in config["word_coverage"].items():
+    for kind, counts in (config["word_coverage"] or {}).items():
         if kind == "entities" or config["settings"]["relation_words"]:
             total = sum(counts.values())
-            parts.append(f"{total - counts['none']:,} of {total:,} {kind}")
-    return f"names, through {source}, which covers {' and '.join(parts)}"
+            parts.append(f"names of {total - counts['none']:,} of {total:,} {kind}")
+    if config["described_entities"]:
+        parts.append(f"descriptions of {config['described_entities']:,} entities")
+    return f"{' and '.join(parts)}, through {source}"
 
 
 def _as_text(label: str) -> str:

@@ -45,7 +45,7 @@ class NTN(GraphModel[NTNArchitecture]):
 
     def score(self, query: Query, candidates: Entities) -> tf.Tensor:
         slopes, offsets = tf.split(query.vectors, [self.architecture.dim, 1], -1)
-        hidden = tf.tanh(products(slopes, candidates.vectors) + offsets)
+        hidden = tf.tanh(products(slopes, candidates.vectors, query.precision) + offsets)
         weights = tf.gather(self.slice_weights, query.relations % self.relations)
         return tf.reduce_sum(weights[:, None, :, None] * hidden, 2)
 

@@ -14,6 +14,7 @@ def fast(graph: Profile) -> dict[str, Any]:
     epochs = max(3, min(MOST_EPOCHS, STEPS // steps_per_epoch))
     return {
         "table": "words" if graph.has_words else "free",
+        "screen_text": True,
         "word_length": 1.6,
         "entity_scale": 0.05,
         "entity_dropout": 0.4,

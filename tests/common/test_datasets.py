@@ -106,6 +106,25 @@ def test_a_download_is_checked_cached_and_announced(remote, capsys):
     assert load_graph("remote").checksum() == graph.checksum()
 
 
+@pytest.mark.parametrize(
+    ("layout", "content"),
+    [
+        ("name, gloss", "a\tAda, a writer, born 1815\ntrain\tTrain\n"),
+        (
+            "wikidata",
+            '{"a": {"description": "a writer, born 1815"}, "train": {"description": null}}',
+        ),
+    ],
+)
+def test_descriptions_are_downloaded_in_their_published_layout(remote, publish, layout, content):
+    (remote / "texts").write_text(content)
+    source = datasets.Descriptions(**dict(publish(remote / "texts")), layout=layout)
+    benchmark = datasets.BENCHMARKS["remote"].model_copy(update={"descriptions": source})
+    datasets.BENCHMARKS["remote"] = benchmark
+    texts = datasets.find_descriptions("remote", "remote")
+    assert (texts["a"].strip(), texts["train"]) == ("a writer, born 1815", "")
+
+
 def test_a_changed_or_missing_download_is_refused(remote):
     write_rows(remote / "train.txt", [("x", "y", "z")])
     with pytest.raises(UserError, match="checksum is wrong"):

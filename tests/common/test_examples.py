@@ -5,8 +5,10 @@ from hypothesis import strategies as st
 
 from common.blocks import PADDING, BatchPlan
 from common.examples import QueryExamples, TripleExamples
+from common.fact_filter import FactFilter
 from common.index import AnswerIndex
-from common.samplers import DegreeSampler, TypedSampler
+from common.neighbours import NeighbourSampler
+from common.samplers import AnswerShares, DegreeSampler, TypedSampler
 from tests.support import random_triples
 
 TRIPLES = random_triples(0, 50)
@@ -70,6 +72,44 @@ def test_triple_batches_hold_real_triples(sharing, shape):
     assert INDEX.contains(triples).all()
     assert batch["negatives"].shape == shape
     np.testing.assert_allclose(batch["negatives_log_count"], np.log(5 / 12), rtol=1e-6)
+
+
+def test_a_blocks_other_answers_join_the_expected_counts():
+    weights = np.random.default_rng(0).random(50)
+    plan, shares = BatchPlan(TRIPLES[:, 1], 64, 8, True, 0), AnswerShares(TRIPLES, weights, 12)
+    sampler = DegreeSampler(np.ones(12), 0)
+    batch = TripleExamples(TRIPLES, plan, sampler, 5, "batch", 0, shares).batch(0)
+    assert not batch["mask"].all()
+    for block, relation in enumerate(batch["relations"]):
+        own = TRIPLES[:, 1] == relation
+        chances = np.bincount(TRIPLES[own, 2], weights[own], 12) / weights[own].sum()
+        expected = np.log(5 / 12 + (batch["mask"][block].sum() - 1) * chances)
+        for name, ids in (("answers", batch["answers"][block]), ("negatives", batch["negatives"])):
+            np.testing.assert_allclose(batch[f"{name}_log_count"][block], expected[ids], atol=1e-6)
+
+
+def test_neighbours_come_from_relations_that_do_not_hint_at_the_query():
+    married, knows, works_for = range(3)
+    edges = [(0, married, 1), (0, knows, 1), (0, works_for, 2), (3, married, 4), (3, knows, 4)]
+    sampler = NeighbourSampler(np.array(edges), entities=5, relations=3)
+
+    def drawn(subject, relation):
+        random = np.random.default_rng(0)
+        neighbours, found = sampler.draw(random, np.full(200, subject), np.array([relation]))
+        return set(neighbours[found])
+
+    assert drawn(0, knows) == {2}
+    assert drawn(0, works_for) == {1}
+    assert drawn(3, knows) == set()
+
+
+def test_the_fact_filter_finds_every_fact_and_few_others():
+    facts = random_triples(0, 3000, entities=200, relations=5)
+    facts[:150] = [(0, 0, answer) for answer in range(150)]
+    subjects, relations = np.indices((200, 5), np.int32)
+    found = FactFilter(facts, 200).holds(subjects, relations, np.arange(200, dtype=np.int32))
+    assert found.numpy()[tuple(facts.T)].all()
+    assert np.mean(found) - len(facts) / 200_000 < 0.002
 
 
 def test_a_batch_depends_on_the_seed_and_the_step_alone():

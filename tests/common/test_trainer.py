@@ -70,12 +70,27 @@ def test_the_step_follows_the_gradient_of_the_plain_loss(entities):
         np.testing.assert_allclose(weight.numpy(), value, atol=1e-6)
 
 
+def test_mixed_precision_rounds_the_product_and_keeps_float32_weights():
+    kernels = []
+    for mixed in (False, True):
+        trainer = Trainer(Diagonal(12, 3, dim=4), MaxMargin(), mixed_precision=mixed)
+        trainer.compile(keras.optimizers.SGD(0.4))
+        trainer.fit(make_examples().dataset(), steps_per_epoch=1, shuffle=False, verbose=0)
+        kernels.append(trainer.model.table.kernel.numpy())
+    assert kernels[1].dtype == np.float32
+    assert 1e-6 < np.abs(kernels[0] - kernels[1]).max() < 3e-3
+
+
 def test_row_adagrad_merges_repeats_and_leaves_other_rows_alone():
     random = np.random.default_rng(0)
     expected, squares = random.normal(size=(6, 3)), np.zeros(6)
     kernel, rule = keras.Variable(expected, dtype="float32"), RowAdagrad(rate_ratio=2)
     rule.prepare(kernel, keras.optimizers.SGD(0.1))
-    step = tf.function(lambda i, g: rule.apply(tf.IndexedSlices(g, i), None), jit_compile=True)
+
+    @tf.function(jit_compile=True)
+    def step(i, g):
+        rule.apply([tf.IndexedSlices(g[:1], i[:1]), tf.IndexedSlices(g[1:], i[1:])], None)
+
     for rows in ([0, 4, 0, 2], [4, 4, 4, 1]):
         gradients, merged = random.normal(size=(4, 3)), np.zeros((6, 3))
         step(tf.constant(rows), tf.constant(gradients, tf.float32))

@@ -7,7 +7,7 @@ from experiments.assembly import build_examples
 from experiments.job import plan_job
 from experiments.published import nearest_published
 from experiments.registry import MODELS
-from tests.support import team_facts, write_rows
+from tests.support import graph_of, team_facts, write_rows
 
 
 def plan(data="nations", model="ntn", recipe="fast", words="none", **settings):
@@ -17,11 +17,17 @@ def plan(data="nations", model="ntn", recipe="fast", words="none", **settings):
 @pytest.mark.parametrize("sizes", [(2, 1, 1), (14, 55, 1592), (10**6, 900, 10**7)])
 @pytest.mark.parametrize("model", MODELS)
 def test_every_recipe_is_valid_at_any_size(model, sizes):
-    entry, profile = MODELS[model], Profile(*sizes, "ranking", False, True)
+    entry, profile = MODELS[model], Profile(*sizes, "ranking", False, True, 0.5)
     for recipe in entry.recipes.values():
         for changes in [{}, *recipe.per_benchmark.values()]:
             assert entry.settings(task="ranking", **{**recipe.settings(profile), **changes}).epochs
     assert not entry.recipes["fast"].per_benchmark
+
+
+def test_restated_facts_are_counted_in_either_direction_on_validation_alone():
+    train = [("a", "r", "b"), ("b", "r", "c"), ("c", "r", "d")]
+    valid = [("b", "r", "a"), ("b", "s", "c"), ("a", "r", "c"), ("a", "r", "d")]
+    assert Profile.measure(graph_of(train, valid, [("c", "r", "a")]), False).restated == 0.5
 
 
 def test_hyper_plus_differs_from_hyper_in_named_settings_only():

@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 import tensorflow as tf
+from scipy.special import logsumexp
 
 from common.dropout import Training
 from common.scoring import ModelScorer
@@ -39,7 +40,7 @@ def formula(model, subjects, relations, batch_statistics):
     filters = hypernetwork(w[relations], of_relations)
     maps = np.stack([np.einsum("na,naj->nj", x[:, i : i + 4], filters) for i in range(5)], 1)
     maps = norm(model.map_norm, maps, (0, 1), of_maps)
-    h = np.einsum("nij,oij->no", maps, model.projection.numpy()) + model.projection_bias.numpy()
+    h = np.einsum("nij,jio->no", maps, model.projection.numpy()) + model.projection_bias.numpy()
     if a.skip:
         h += a.skip * x * model.diagonals.numpy()[relations]
     h = norm(model.query_norm, h, 0) if a.query_norm else h
@@ -81,7 +82,7 @@ def test_training_uses_batch_statistics_without_the_padding(variant, block):
 @pytest.mark.parametrize(("dim", "taps"), [(20, 9), (6, 1), (6, 6)])
 def test_convolution_and_matrix_agree_in_value_and_gradient(dim, taps):
     random = np.random.default_rng(0)
-    shapes = [(3, 5, dim), (3, taps, 4), (3, 1, 4), (dim, dim - taps + 1, 4)]
+    shapes = [(3, 5, dim), (3, taps, 4), (3, 1, 4), (4, dim - taps + 1, dim)]
     inputs = [tf.Variable(random.normal(size=shape)) for shape in shapes]
     results = []
     for route in (by_convolution, by_matrix):
@@ -109,6 +110,28 @@ def test_map_dropout_drops_whole_maps_for_each_example():
     only_bias = query.vectors.numpy()[:, 0] == model.projection_bias.numpy()
     assert (only_bias.all(1) == only_bias.any(1)).all()
     assert 10 < only_bias.all(1).sum() < 30
+
+
+def test_the_penalties_give_their_formulas_and_leave_the_norms_alone():
+    weights = {"cubic_penalty": 0.3, "relation_prediction": 0.7}
+    model = scramble(HypER(12, 3, **SMALL, **NO_DROPOUT, **weights))
+    subjects, answers = np.random.default_rng(0).integers(12, size=(2, 4, 3))
+    relations, training = np.array([1, 5, 1, 2]), Training(tf.ones((4, 3)), tf.constant([0, 0]))
+    query = model.ask(embedded(model, subjects), tf.constant(relations), training)
+    norm = model.subject_norm
+    running = norm.mean.numpy().copy()
+    found = model.penalty(query, embedded(model, answers), training)
+    assert norm.mean.numpy() == running
+
+    s, o = (model.table.kernel.numpy()[ids, :8] for ids in (subjects, answers))
+    cubes = sum(np.abs(x) ** 3 for x in (query.vectors.numpy(), s, o)).sum(-1)
+    x = (s - s.mean()) / np.sqrt(s.var() + 1e-5) * norm.gain.numpy() + norm.shift.numpy()
+    logits = 10 * (x * o) @ model.relation_head.numpy().T - np.log(model.relation_counts.numpy())
+    losses = [
+        logsumexp(block[:, [own, *relations[relations != own]]], 1) - block[:, own]
+        for block, own in zip(logits, relations, strict=True)
+    ]
+    np.testing.assert_allclose(found, 0.3 * cubes + 0.7 * np.array(losses), rtol=1e-4)
 
 
 def test_starting_values_are_pytorchs():

@@ -4,6 +4,7 @@ import tensorflow as tf
 from scipy.special import logsumexp
 
 from common.dropout import Training
+from common.fact_filter import FactFilter
 from hyper_tf import HypER, SampledSoftmax
 from hyper_tf.objectives import fused_cross_entropy
 from tests.support import embedded, scramble
@@ -59,3 +60,31 @@ def test_sampled_softmax_gives_the_formula(negatives):
     entities = {name: embedded(model, value) for name, value in ids.items()}
     loss = SampledSoftmax()(model, batch, entities, training)
     assert float(loss) == pytest.approx(np.mean(losses), rel=1e-5)
+
+
+def test_block_answers_and_neighbours_are_rivals_and_known_answers_are_not():
+    model = scramble(HypER(12, 3, dim=10, input_dropout=0, map_dropout=0, hidden_dropout=0))
+    ids = {
+        "subjects": np.array([[0, 1, 2]]),
+        "answers": np.array([[3, 4, 5]]),
+        "negatives": np.array([6, 7]),
+        "neighbours": np.array([[[8], [1], [9]]]),
+    }
+    facts = np.array([[0, 4, 3], [0, 4, 6], [1, 4, 4], [1, 4, 3], [1, 2, 7]])
+    log_count = np.random.default_rng(0).normal(size=12).astype(np.float32)
+    training = Training(tf.constant([[1.0, 1, 0]]), tf.constant([0, 0]))
+    batch = {"relations": tf.constant([4])} | {
+        f"{name}_log_count": tf.constant(log_count[ids[name]]) for name in ("answers", "negatives")
+    }
+    entities = {name: embedded(model, value) for name, value in ids.items()}
+    everyone = model.table.all_vectors()
+    first, second, _ = model.one_vs_all(
+        entities["subjects"], batch["relations"], everyone, training
+    ).numpy()
+    a, b = first - log_count, second - log_count
+    losses = [
+        logsumexp([a[3], first[0], a[7], a[4], first[8] + np.log(5)]) - a[3],
+        logsumexp([b[4], second[1], b[6], b[7]]) - b[4],
+    ]
+    objective = SampledSoftmax(FactFilter(facts, 12), block_rivals=True, neighbour_weight=5)
+    assert float(objective(model, batch, entities, training)) == pytest.approx(np.mean(losses))

@@ -1,0 +1,49 @@
+"""Entity descriptions: the published files that hold them, and their vectors."""
+
+import json
+import re
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+import numpy as np
+import scipy.sparse
+
+from common.name_vectors import TextVectors
+from common.triple_files import read_names
+from common.word_vectors import look_up
+
+_WORD = re.compile(r"[^\W_]+")
+
+
+def _after_the_name(path: Path) -> dict[str, str]:
+    return {label: text.partition(",")[2] for label, text in read_names(path).items()}
+
+
+def _from_wikidata(path: Path) -> dict[str, str]:
+    records = json.loads(path.read_bytes())
+    return {label: record.get("description") or "" for label, record in records.items()}
+
+
+#: Readers of the files that benchmarks' descriptions are published in.
+LAYOUTS: dict[str, Callable[[Path], dict[str, str]]] = {
+    "name, gloss": _after_the_name,
+    "wikidata": _from_wikidata,
+}
+
+
+def description_vectors(texts: Sequence[str], source: str, trained: int) -> TextVectors:
+    """The mean of each text's known words, weighted by their rarity in the first `trained`."""
+    ids: dict[str, int] = {}
+    uses = [
+        (row, ids.setdefault(word, len(ids)))
+        for row, text in enumerate(texts)
+        for word in dict.fromkeys(_WORD.findall(text.lower()))
+    ]
+    rows, words = np.array(uses, int).reshape(-1, 2).T
+    vectors, known = look_up(source, list(ids))
+    texts_with = np.bincount(words[rows < trained], minlength=len(ids))
+    weights = (known * np.log1p(trained / (1 + texts_with)))[words]
+    totals = np.bincount(rows, weights, len(texts))
+    shares = (weights / np.where(totals > 0, totals, 1)[rows]).astype(np.float32)
+    means = scipy.sparse.csr_array((shares, (rows, words)), (len(texts), len(ids)))
+    return TextVectors(means @ vectors, totals > 0, trained)
