@@ -2,6 +2,7 @@ PYTHON ?= python3
 RECIPE ?= fast
 BIN := .venv/bin
 INSTALLED := .venv/installed
+PEERS ?= .venv-peers
 
 .PHONY: install train-ntn train-hyper tensorboard bench test lint
 
@@ -21,8 +22,13 @@ train-hyper: $(INSTALLED)
 tensorboard: $(INSTALLED)
 	$(BIN)/tensorboard --logdir runs $(ARGS)
 
-bench: $(INSTALLED)
-	$(BIN)/python -m experiments.benchmarks.exact_rate $(DATASET)
+$(PEERS)/installed: experiments/benchmarks/peers/requirements.txt
+	$(PYTHON) -m venv $(PEERS)
+	$(PEERS)/bin/pip install --quiet --requirement $<
+	touch $@
+
+bench: $(INSTALLED) $(PEERS)/installed
+	$(BIN)/python -m experiments.benchmarks.speed $(PEERS)/bin/python $(ARGS)
 
 test: $(INSTALLED)
 	$(BIN)/pytest $(ARGS)

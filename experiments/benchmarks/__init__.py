@@ -1,0 +1,1 @@
+"""Speed and accuracy measurements. They run from a checkout, and are not installed."""
