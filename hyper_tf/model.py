@@ -53,6 +53,10 @@ class HypER(GraphModel[HypERArchitecture]):
 
         self.subject_norm = Norm(1, a.norm_momentum)
         self.map_norm = Norm(a.filters, a.norm_momentum)
+        if a.statistics == "graph":
+            # The query norm removes this shift, so its gradient is rounding noise. Adam would turn
+            # that into a random walk, which the query norm's running mean cannot follow.
+            self.map_norm.shift.trainable = False
         if a.relation_norm:
             self.relation_norm = Norm(d, a.norm_momentum)
         if a.query_norm:

@@ -47,6 +47,12 @@ def test_recipes_and_mixed_parts_train_and_reload(tmp_path, model, recipe, chang
     assert run.evaluate() == run.metrics["test"]
 
 
+def test_the_query_norms_running_mean_has_no_drifting_offset_to_chase(tmp_path):
+    model = kgkeras.train("nations", settings=SMALL, out=tmp_path, test=False).model
+    assert not model.map_norm.shift.numpy().any()
+    assert model.query_norm.shift.numpy().any()
+
+
 def test_a_run_stops_early_and_keeps_its_best_weights(tmp_path):
     kernels = []
 
