@@ -58,3 +58,5 @@ class Recipe:
     settings: Callable[[Profile], Mapping[str, Any]]
     words: str = "builtin"
     per_benchmark: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
+    #: Whether entity descriptions are used by default, where the data has some.
+    descriptions: bool = False

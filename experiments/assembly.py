@@ -37,9 +37,8 @@ def build_model(job: Job) -> GraphModel[Any]:
     of_names = names and (names.words() if settings.table == "words" else names.entities())
     if texts := [text for text in (of_names, job.text.descriptions) if text]:
         start = model.table.kernel.numpy().copy()
-        # Each text has columns of its own, so that a relation can map the one to the other.
-        for text, part in zip(texts, np.array_split(start[:, :dim], len(texts), 1), strict=True):
-            part[:] = text.start(part, settings.word_length, job.seed)
+        starts = [text.start(start[:, :dim], settings.word_length, job.seed) for text in texts]
+        start[:, :dim] = np.mean(starts, 0)
         model.table.kernel.assign(start)
     if names and settings.relation_words:
         blank = np.zeros((2 * len(graph.relations), dim))

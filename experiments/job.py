@@ -37,7 +37,7 @@ def plan_job(
     overrides: Mapping[str, Any],
     words: str | Path | None,
     seed: int,
-    descriptions: bool = False,
+    descriptions: bool | None = None,
 ) -> Job:
     model, recipe = model.lower(), recipe.lower()
     entry = find_model(model)
@@ -56,13 +56,15 @@ def plan_job(
     words = words.lower() if words.lower() in ("none", "builtin") else words
     if descriptions and words == "none":
         raise UserError("Descriptions are read through word vectors: choose some with --words.")
-    if descriptions:
-        if not (texts := find_descriptions(data, graph.benchmark)):
+    by_default = chosen.descriptions and words != "none" and overrides.get("table") != "words"
+    if descriptions or (descriptions is None and by_default):
+        if texts := find_descriptions(data, graph.benchmark):
+            graph = graph.described(texts)
+        elif descriptions:
             raise UserError(
                 "The data has no descriptions. Give a folder with entity_descriptions.tsv (label, "
                 "tab, text) beside its train file."
             )
-        graph = graph.described(texts)
 
     settings, changes = _resolve(entry.settings, chosen, overrides, graph, words != "none")
     text = Text.read(graph, words, settings)

@@ -1,17 +1,21 @@
 """The recipes of HypER and HypER+."""
 
 import math
+from collections.abc import Mapping
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from common.recipes import Profile, Recipe
 
+Ranges = Mapping[str, tuple[float, float]]
+
 PLUS = {"relation_norm": True, "query_norm": False, "hidden_dropout_last": True}
 
 # Facts per entity at and beyond which a graph counts as wholly sparse or wholly dense.
 SPARSE, DENSE = 3.0, 15.0
-SPARSE_TO_DENSE = {
+FAST: Ranges = {
     "filters": (8, 4),
     "negatives": (600, 450),
     "epochs": (36, 18),
@@ -28,6 +32,13 @@ SPARSE_TO_DENSE = {
     "skip": (0.0, 3.0),
     "relation_prediction": (0.0, 1.0),
 }
+BEST: Ranges = {
+    **FAST,
+    "dim": (200, 400),
+    "negatives": (1200, 1600),
+    "epochs": (54, 26),
+    "word_length": (6.0, 3.0),
+}
 # Where most missing facts restate a known link, a model must remember more than it generalises.
 FEW_RESTATED, MOST_RESTATED = 0.4, 0.8
 # A graph with few facts takes many epochs to fill its steps, and so needs dropout.
@@ -36,9 +47,10 @@ WHEN_SMALL = {"input_dropout": 0.3, "hidden_dropout": 0.15}
 FEWEST_STEPS, MOST_EPOCHS = 1000, 100
 
 
-def fast_plus(graph: Profile) -> dict[str, Any]:
+def sampled(ranges: Ranges, graph: Profile) -> dict[str, Any]:
+    """HypER+ with a sampled softmax. A range runs from a sparse graph's value to a dense one's."""
     density = _position(math.log(graph.triples / graph.entities), math.log(SPARSE), math.log(DENSE))
-    values = {name: _between(*ends, density) for name, ends in SPARSE_TO_DENSE.items()}
+    values = {name: _between(*ends, density) for name, ends in ranges.items()}
     recall = _position(graph.restated, FEW_RESTATED, MOST_RESTATED)
     values |= {
         "epochs": _between(values["epochs"], 0.7 * values["epochs"], recall),
@@ -94,8 +106,8 @@ def _between(first: float, second: float, position: float) -> Any:
     return round(first + position * (second - first), None if isinstance(first, int) else 4)
 
 
-def fast(graph: Profile) -> dict[str, Any]:
-    return fast_plus(graph) | {"relation_norm": False, "hidden_dropout_last": False}
+def sampled_plain(ranges: Ranges, graph: Profile) -> dict[str, Any]:
+    return sampled(ranges, graph) | {"relation_norm": False, "hidden_dropout_last": False}
 
 
 def paper(graph: Profile) -> dict[str, Any]:
@@ -125,5 +137,18 @@ AUTHORS_SETTINGS = {
 # The thesis's logged runs on these two sets had no hidden dropout.
 THESIS_SETTINGS = {name: {"hidden_dropout": 0.0} for name in ("wn18", "fb15k")}
 
-RECIPES = {"fast": Recipe(fast), "paper": Recipe(paper, "none", AUTHORS_SETTINGS)}
-PLUS_RECIPES = {"fast": Recipe(fast_plus), "paper": Recipe(paper_plus, "none", THESIS_SETTINGS)}
+BEST_SETTINGS: dict[str, dict[str, Any]] = {
+    "fb15k": {"thinning": 0.15},
+    "fb15k-237": {"block_size": 32, "negatives": 700},
+}
+
+RECIPES = {
+    "fast": Recipe(partial(sampled_plain, FAST)),
+    "best": Recipe(partial(sampled_plain, BEST), "builtin", BEST_SETTINGS, descriptions=True),
+    "paper": Recipe(paper, "none", AUTHORS_SETTINGS),
+}
+PLUS_RECIPES = {
+    "fast": Recipe(partial(sampled, FAST)),
+    "best": Recipe(partial(sampled, BEST), "builtin", BEST_SETTINGS, descriptions=True),
+    "paper": Recipe(paper_plus, "none", THESIS_SETTINGS),
+}

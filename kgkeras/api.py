@@ -24,7 +24,7 @@ def train(
     recipe: str = "fast",
     settings: Mapping[str, Any] | None = None,
     words: str | Path | None = None,
-    descriptions: bool = False,
+    descriptions: bool | None = None,
     seed: int = 0,
     out: str | Path | None = None,
     test: bool = True,
@@ -36,11 +36,12 @@ def train(
         data: a benchmark's name, a folder of train, valid and test files, or one file or
             DataFrame, which is then split.
         model: "hyper-plus", "hyper" or "ntn".
-        recipe: "fast", "paper" or, for the NTN, "paper-baseline".
+        recipe: "fast" or "paper"; also "best" for HypER, and "paper-baseline" for the NTN.
         settings: changes to the recipe, such as {"epochs": 10}.
         words: "builtin", "none", a GloVe release such as "glove.6B.200d", or a text file.
             By default the recipe decides.
-        descriptions: whether entity descriptions join the names.
+        descriptions: whether entity descriptions join the names. By default only "best" uses
+            them, where the data has some.
         seed: decides the split, the starting weights, the batches and dropout.
         out: a new or empty folder. By default a new one under runs/.
         test: whether to score the test split. Turn it off while tuning.

@@ -17,7 +17,7 @@ class Parser(argparse_flags.ArgumentParser):
     def error(self, message: str) -> NoReturn:
         self.exit(USER_MISTAKE, f"{self.prog}: {message}. See {self.prog} --help.\n")
 
-    def add_switch(self, name: str, default: bool, help: str) -> None:
+    def add_switch(self, name: str, default: bool | None, help: str) -> None:
         """A boolean in absl's style, --name and --noname. `help` is for the one that matters."""
         helps = (argparse.SUPPRESS, help) if default else (help, argparse.SUPPRESS)
         self.add_argument(f"--{name}", action="store_true", default=default, help=helps[0])
@@ -98,7 +98,9 @@ def _parser() -> Parser:
     own = add(train)
     own.add_argument("data", metavar="DATA", help="a benchmark, a folder of splits or one file")
     own.add_argument("--model", default="hyper-plus", help="hyper-plus (default), hyper or ntn")
-    own.add_argument("--recipe", default="fast", help="fast (default), paper or paper-baseline")
+    own.add_argument(
+        "--recipe", default="fast", help="fast (default), paper, best (HypER), paper-baseline (NTN)"
+    )
     own.add_argument(
         "--set",
         action="append",
@@ -108,7 +110,9 @@ def _parser() -> Parser:
         help="change one setting of the recipe, such as epochs=10; may be repeated",
     )
     own.add_argument("--words", help="builtin, none, glove.6B.200d (50d, 100d, 300d) or a file")
-    own.add_switch("descriptions", False, "start from entity descriptions as well as names")
+    own.add_switch(
+        "descriptions", None, "use entity descriptions too, as best does unless --nodescriptions"
+    )
     own.add_argument("--seed", type=int, default=0, help="default: 0")
     own.add_argument("--out", metavar="RUN", help="default: a new folder under runs/")
     own.add_switch("test", True, "leave the test split unscored, as when tuning")

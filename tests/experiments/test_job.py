@@ -76,7 +76,7 @@ def test_validation_negatives_decide_the_task_and_the_sampler(tmp_path, false_ta
     [
         ({"data": "wn18r"}, "no file, folder or benchmark .*wn18rr"),
         ({"model": "hyperr"}, "Choose from: hyper-plus, hyper, ntn"),
-        ({"model": "hyper", "recipe": "paper-baseline"}, "Choose from: fast, paper"),
+        ({"model": "hyper", "recipe": "paper-baseline"}, "Choose from: fast, best, paper"),
         ({"epoch": 3}, "Nearest: 'epochs'"),
         ({"epochs": 0}, "epochs=0: Input should be greater than 0"),
         ({"learning_rate": "nan"}, "learning_rate=nan"),

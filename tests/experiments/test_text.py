@@ -53,11 +53,13 @@ def test_descriptions_weigh_words_by_their_rarity_in_training(tmp_path):
     assert text.known.tolist() == [True, True, False, True]
 
 
-def test_descriptions_start_columns_of_their_own_when_asked_for(tmp_path):
+def test_an_entity_starts_halfway_between_its_name_and_its_description(tmp_path):
     data = write_graph(tmp_path, lambda i: f"{TOPICS[i % 6]} {i}", lambda i: f"A {TOPICS[i % 3]}.")
-    starts = [build_model(plan(data, descriptions=asked)).table.kernel for asked in (False, True)]
-    change = np.abs(starts[1].numpy() - starts[0].numpy()).max(0)
-    assert np.flatnonzero(change > 1e-6).tolist() == list(range(100, 200))
+    jobs = [plan(data, descriptions=asked, entity_scale=1e-9) for asked in (False, True)]
+    of_names, of_both = (build_model(job).table.kernel.numpy()[:, :100] for job in jobs)
+    centred = jobs[1].text.descriptions.vectors - jobs[1].text.descriptions.vectors.mean(0)
+    scaled = jobs[1].settings.word_length * centred / np.linalg.norm(centred, axis=1)[:, None]
+    np.testing.assert_allclose(of_both, (of_names + scaled) / 2, atol=1e-4)
 
 
 def test_descriptions_serve_where_names_are_codes(tmp_path):
@@ -65,6 +67,21 @@ def test_descriptions_serve_where_names_are_codes(tmp_path):
     settings = {"dim": 16, "epochs": 1}
     config = kgkeras.train(data, settings=settings, descriptions=True, out=tmp_path / "run").config
     assert (config["word_coverage"], config["described_entities"]) == (None, 300)
+
+
+@pytest.mark.parametrize(
+    ("described", "words", "asked", "used"),
+    [
+        (True, None, None, 300),
+        (True, None, False, 0),
+        (True, "none", None, 0),
+        (False, None, None, 0),
+    ],
+)
+def test_best_uses_descriptions_where_it_can(tmp_path, described, words, asked, used):
+    data = write_graph(tmp_path, "Q{}".format, (lambda i: TOPICS[i % 6]) if described else None)
+    job = plan_job(data, "hyper-plus", "best", {}, words, 0, asked)
+    assert job.text.record()["described_entities"] == used
 
 
 @pytest.mark.parametrize(
