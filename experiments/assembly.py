@@ -79,7 +79,12 @@ def build_trainer(job: Job, model: GraphModel[Any], steps_per_epoch: int) -> Tra
         settings.fade_share,
     )
     trainer = Trainer(
-        model, _objective(job), update, settings.entity_dropout, schedule, settings.mixed_precision
+        model,
+        build_objective(job),
+        update,
+        settings.entity_dropout,
+        schedule,
+        settings.mixed_precision,
     )
     if settings.optimizer == "adam":
         optimizer = keras.optimizers.Adam(settings.learning_rate, epsilon=1e-8)
@@ -89,6 +94,18 @@ def build_trainer(job: Job, model: GraphModel[Any], steps_per_epoch: int) -> Tra
     steps_per_call = max(n for n in range(1, MOST_STEPS_PER_CALL + 1) if steps_per_epoch % n == 0)
     trainer.compile(optimizer, steps_per_execution=steps_per_call)
     return trainer
+
+
+def build_objective(job: Job) -> Objective:
+    settings = job.settings
+    if settings.objective == "margin":
+        return MaxMargin(settings.margin, settings.reduction, settings.l2, settings.l2_squared)
+    if settings.objective == "exact":
+        return ExactOneVsAll(settings.label_smoothing)
+    known = None
+    if settings.mask_known:
+        known = FactFilter(_training_triples(job), len(job.graph.entities))
+    return SampledSoftmax(known, settings.block_rivals, settings.neighbour_weight)
 
 
 def _training_triples(job: Job) -> Ints:
@@ -116,15 +133,3 @@ def _sampler(job: Job, index: AnswerIndex) -> Sampler:
         return TypedSampler(index.ranges(2 * len(graph.relations)))
     degrees = np.bincount(graph.train.facts[:, [0, 2]].ravel())
     return DegreeSampler(degrees, settings.degree_power if settings.sampler == "degree" else 0)
-
-
-def _objective(job: Job) -> Objective:
-    settings = job.settings
-    if settings.objective == "margin":
-        return MaxMargin(settings.margin, settings.reduction, settings.l2, settings.l2_squared)
-    if settings.objective == "exact":
-        return ExactOneVsAll(settings.label_smoothing)
-    known = None
-    if settings.mask_known:
-        known = FactFilter(_training_triples(job), len(job.graph.entities))
-    return SampledSoftmax(known, settings.block_rivals, settings.neighbour_weight)

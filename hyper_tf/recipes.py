@@ -139,7 +139,8 @@ THESIS_SETTINGS = {name: {"hidden_dropout": 0.0} for name in ("wn18", "fb15k")}
 
 BEST_SETTINGS: dict[str, dict[str, Any]] = {
     "fb15k": {"thinning": 0.15},
-    "fb15k-237": {"block_size": 32, "negatives": 700},
+    # Its makers removed the held-out facts whose entities are linked in training.
+    "fb15k-237": {"block_size": 32, "negatives": 450, "epochs": 18, "neighbour_weight": 200.0},
 }
 
 RECIPES = {

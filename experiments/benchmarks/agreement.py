@@ -1,47 +1,68 @@
-"""Whether a GPU, and mixed precision, train the model that float32 on the CPU does."""
+"""Whether a GPU, and mixed precision, compute what float32 on the CPU does.
 
-from typing import Any
+Each starts from the same weights. Two trainings cannot be compared: after 30 steps of Adam, a
+change of 0.1% in the rate has already altered half of what the dense weights learned.
+"""
 
+import keras
 import numpy as np
 import tensorflow as tf
 
 from common.arrays import Floats
 from common.scoring import ModelScorer
-from experiments.assembly import build_examples, build_model, build_trainer
-from experiments.job import plan_job
+from common.trainer import Trainer
+from experiments.assembly import build_examples, build_model, build_objective, build_trainer
+from experiments.job import Job, plan_job
 
 JOBS = (("hyper", "paper"), ("hyper-plus", "fast"))
 STEPS, QUERIES = 30, 64
-# Shares of the loss, and of the scores' standard deviation.
-LOSS_TOLERANCE, SCORE_TOLERANCE = 0.01, 0.1
+# Shares of the reference's norm.
+TOLERANCES = {"scores": 0.01, "loss": 0.01, "gradient": 0.05}
+# One step of SGD at this rate is the gradient, with no digits lost to the weights' own size.
+HUGE_RATE = 1e9
 
 
 def report(data: str = "wn18rr") -> None:
     variants = [("CPU", True)]
     if tf.config.list_physical_devices("GPU"):
         variants = [("GPU", False), ("GPU", True)]
-    print(f"\nDistance from float32 on the CPU after {STEPS} steps, {data}")
+    print(f"\nDistance from float32 on the CPU, at the weights after {STEPS} steps, {data}")
     for model, recipe in JOBS:
-        losses, scores = _train("CPU", data, model, recipe, {})
+        job = plan_job(data, model, recipe, {}, None, 0)
+        weights = _trained_weights(job)
+        reference = _compute(job, weights, "CPU", mixed=False)
         for device, mixed in variants:
-            its_losses, its_scores = _train(device, data, model, recipe, {"mixed_precision": mixed})
-            of_loss = np.max(np.abs(its_losses / losses - 1))
-            of_scores = np.sqrt(np.mean((its_scores - scores) ** 2)) / scores.std()
+            found = _compute(job, weights, device, mixed)
+            distances = {
+                what: np.linalg.norm(found[what] - value) / np.linalg.norm(value)
+                for what, value in reference.items()
+            }
             name = f"{model} {recipe}, {device}, {'mixed precision' if mixed else 'float32'}"
-            print(f"{name}: loss {of_loss:.2%}, scores {of_scores:.2%}")
-            if not (of_loss < LOSS_TOLERANCE and of_scores < SCORE_TOLERANCE):
+            print(f"{name}:", ", ".join(f"{what} {far:.3%}" for what, far in distances.items()))
+            if not all(distances[what] < most for what, most in TOLERANCES.items()):
                 raise RuntimeError(f"{name} disagrees with float32 on the CPU.")
 
 
-def _train(
-    device: str, data: str, model: str, recipe: str, settings: dict[str, Any]
-) -> tuple[Floats, Floats]:
-    """The mean loss after each step, and the final scores of some validation queries."""
-    job = plan_job(data, model, recipe, settings, None, 0)
-    examples = build_examples(job)
+def _trained_weights(job: Job) -> list[Floats]:
+    trainer = build_trainer(job, build_model(job), STEPS)
+    trainer.fit(build_examples(job).dataset(), steps_per_epoch=STEPS, shuffle=False, verbose=0)
+    return trainer.model.get_weights()
+
+
+def _compute(job: Job, weights: list[Floats], device: str, mixed: bool) -> dict[str, Floats]:
+    """The scores of some validation queries, and the loss and gradient of the next batch."""
+    subjects, relations, _ = job.graph.valid.facts[:QUERIES].T
     with tf.device(device):
-        trainer = build_trainer(job, build_model(job), examples.plan.steps_per_epoch)
-        step = tf.function(trainer.train_step, jit_compile=True)
-        losses = [step(examples.batch(i))["loss"] for i in range(STEPS)]
-        subjects, relations, _ = job.graph.valid.facts[:QUERIES].T
-        return np.array(losses), ModelScorer(trainer.model).score_all(subjects, relations).numpy()
+        model = build_model(job)
+        model.set_weights(weights)
+        scores = ModelScorer(model).score_all(subjects, relations).numpy()
+        trainer = Trainer(model, build_objective(job), mixed_precision=mixed)
+        trainer.compile(keras.optimizers.SGD(HUGE_RATE))
+        before = _flat_weights(model)
+        logs = tf.function(trainer.train_step, jit_compile=True)(build_examples(job).batch(STEPS))
+    gradient = (before - _flat_weights(model)) / HUGE_RATE
+    return {"scores": scores, "loss": logs["loss"].numpy(), "gradient": gradient}
+
+
+def _flat_weights(model: keras.Model) -> Floats:
+    return np.concatenate([np.ravel(weight) for weight in model.trainable_weights], dtype=float)
