@@ -6,7 +6,7 @@ import scipy.sparse
 from common.arrays import Bools, Ints
 
 TRIES = 4
-# One relation hints at another that links more than this share of its pairs.
+# A relation hints at any other that links more than this share of the former's pairs.
 HINTING_SHARE = 0.1
 
 
@@ -29,6 +29,7 @@ class NeighbourSampler:
         shared = (links.T @ links).tocoo()
         hinting = shared.data > HINTING_SHARE * shared.diagonal()[shared.row]
         self._hints = scipy.sparse.csr_array((hinting, shared.coords), shared.shape)
+        self._hints.eliminate_zeros()
 
     def draw(
         self, random: np.random.Generator, subjects: Ints, relations: Ints

@@ -3,6 +3,7 @@
 from typing import Protocol
 
 import numpy as np
+import pandas as pd
 import scipy.sparse
 
 from common.arrays import Floats, Ints
@@ -61,12 +62,14 @@ class AnswerShares:
     def __init__(self, triples: Ints, weights: Floats, entities: int) -> None:
         relations, answers = triples[:, 1], triples[:, 2]
         shares = weights / np.bincount(relations, weights)[relations]
-        shape = (relations.max() + 1, entities)
-        self._shares = scipy.sparse.csr_array((shares, (relations, answers)), shape)
+        # A hash table, since a sparse matrix scans a whole row for each look-up.
+        totals = pd.Series(shares).groupby(relations.astype(int) * entities + answers).sum()
+        self._keys, self._entities = totals.index, entities
+        self._shares = np.append(totals, 0.0)  # a missing key gives the last place
 
     def chance(self, ids: Ints, relations: Ints) -> Floats:
-        ids, relations = np.broadcast_arrays(ids, relations)
-        return self._shares[relations.ravel(), ids.ravel()].reshape(ids.shape)
+        keys = relations.astype(int) * self._entities + ids
+        return self._shares[self._keys.get_indexer(keys.ravel())].reshape(keys.shape)
 
 
 def _stratified(random: np.random.Generator, shape: tuple[int, ...]) -> Floats:
