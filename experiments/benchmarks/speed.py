@@ -64,6 +64,10 @@ class Bench:
                 "PyKEEN": self._peer("pykeen_jobs:rank", data, KEEP_MEMORY, **pykeen),
             }
             results = self._beside_product(contenders, data, 512, products=1)
+            # A query that several facts ask needs to be scored only once.
+            graph = graph_of(data)
+            distinct = len(graph.index(graph.test).queries()[0])
+            results[BARE] = results[BARE].divided_by(distinct / (2 * len(graph.test)))
             _report(f"Filtered ranking, {data}", "queries/s", results)
 
     def convergence(self) -> None:

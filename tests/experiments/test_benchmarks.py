@@ -1,6 +1,11 @@
+import io
+import json
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 
+from experiments.benchmarks import worker
 from experiments.benchmarks.race import Contender, Result, race
 
 
@@ -8,6 +13,16 @@ def test_a_ratio_compares_turn_with_turn():
     slow_spell = np.array([1.0, 0.5, 0.5])
     ours, peer = Result(np.array([6, 6, 60]) * slow_spell, 0), Result(2 * slow_spell, 0)
     assert ours.times(peer) == 3
+
+
+def test_each_turn_divides_its_own_count_by_its_own_time(monkeypatch, capfd):
+    clock = iter([0, 1, 2, 100, 104, 200])
+    monkeypatch.setattr(worker, "time", SimpleNamespace(perf_counter=lambda: next(clock)))
+    monkeypatch.setattr("sys.stdin", io.StringIO("\n\n\n"))
+    turns = worker.Turns()
+    for count in (3, 5, 2):
+        turns.done(count)
+    assert [json.loads(line)["rate"] for line in capfd.readouterr().out.splitlines()] == [4, 0.5]
 
 
 def test_contenders_report_each_turn_through_their_own_output(tmp_path):

@@ -1,6 +1,5 @@
 """PyKEEN's NTN training and filtered ranking."""
 
-import itertools
 from typing import Any
 
 import numpy as np
@@ -37,17 +36,16 @@ def rank(done: Done, arrays: str, model: str, dim: int, batch_size: int) -> None
     triples = _training_triples(graph, inverses=True)
     scorer = model_resolver.make(model, triples_factory=triples, embedding_dim=dim, random_seed=0)
     known, test = _forward(graph["known"]), _forward(graph["test"])
-    # A part of the split at a time, so that a turn is not far longer than the others'.
-    for part in itertools.cycle(test.split(4 * batch_size)):
+    while True:
         RankBasedEvaluator(metrics=["mrr"], add_defaults=False).evaluate(
             scorer.to(DEVICE),
-            part,
+            test,
             batch_size,
             use_tqdm=False,
             do_time_consuming_checks=False,
             additional_filter_triples=known,
         )
-        done(2 * len(part))
+        done(2 * len(test))
 
 
 def _training_triples(graph: Any, inverses: bool = False) -> CoreTriplesFactory:
