@@ -9,7 +9,7 @@ from pydantic import TypeAdapter
 
 from common.cells import read_bytes
 from common.console import say
-from common.descriptions import LAYOUTS
+from common.descriptions import LAYOUTS, read_descriptions
 from common.downloads import SHIPPED, Source, data_folders, download
 from common.errors import UserError
 from common.graph import SPLITS, Graph, build_graph
@@ -23,8 +23,8 @@ FILE_STEMS = {
     "valid": ("valid", "validation", "val", "dev"),
     "test": ("test", "testing"),
     "names": ("entity_names",),
-    "descriptions": ("entity_descriptions",),
 }
+DESCRIPTION_STEMS = {"descriptions": ("entity_descriptions",)}
 
 
 class Descriptions(Source):
@@ -67,8 +67,8 @@ def find_descriptions(data: str | Path | pd.DataFrame, benchmark: str | None) ->
     if benchmark:
         folders += [folder / benchmark for folder in data_folders()]
     for folder in folders:
-        if path := _files_in(folder).get("descriptions"):
-            return read_names(path)
+        if path := _files_in(folder, DESCRIPTION_STEMS).get("descriptions"):
+            return read_descriptions(path)
     if benchmark and (source := BENCHMARKS[benchmark].descriptions):
         return LAYOUTS[source.layout](download(source, f"{benchmark}/entity_descriptions.tsv"))
     return {}
@@ -105,10 +105,10 @@ def _identify(files: Mapping[str, Path]) -> str | None:
     return None
 
 
-def _files_in(folder: Path) -> dict[str, Path]:
+def _files_in(folder: Path, roles: Mapping[str, tuple[str, ...]] = FILE_STEMS) -> dict[str, Path]:
     files = {}
     paths = sorted(path for path in folder.glob("*") if path.is_file())
-    for role, stems in FILE_STEMS.items():
+    for role, stems in roles.items():
         found = [path for path in paths if path.name.lower().split(".")[0] in stems]
         if len(found) > 1:
             raise UserError(f"{found[0]} and {found[1]} could both be the {role} file. Keep one.")

@@ -1,4 +1,4 @@
-"""Entity descriptions: the published files that hold them, and their vectors."""
+"""Entity descriptions: the files that hold them, and their vectors."""
 
 import json
 import re
@@ -8,15 +8,24 @@ from pathlib import Path
 import numpy as np
 import scipy.sparse
 
+from common.cells import parse_cells, read_text
 from common.name_vectors import TextVectors
-from common.triple_files import read_names
 from common.word_vectors import look_up
 
 _WORD = re.compile(r"[^\W_]+")
+# How a spreadsheet saves a cell of several lines.
+_QUOTED_AFTER_TAB = re.compile(r'(?<=\t)"(?:[^"\t]|"")*"')
+
+
+def read_descriptions(path: Path) -> dict[str, str]:
+    """From lines of a label and its text. Only the words count, so further cells join the text."""
+    text = _QUOTED_AFTER_TAB.sub(lambda cell: " ".join(cell[0].splitlines()), read_text(path))
+    rows = parse_cells(text, str(path), 2).to_numpy()
+    return {label: " ".join(cells).strip() for label, *cells in rows if any(cells)}
 
 
 def _after_the_name(path: Path) -> dict[str, str]:
-    return {label: text.partition(",")[2] for label, text in read_names(path).items()}
+    return {label: text.partition(",")[2] for label, text in read_descriptions(path).items()}
 
 
 def _from_wikidata(path: Path) -> dict[str, str]:

@@ -1,5 +1,6 @@
 """Starting values from the names of entities and relations."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -40,6 +41,16 @@ class TextVectors:
             return noise + vectors * length / np.maximum(lengths, 1e-3)
         unknown = random_stream(seed, "unnamed").normal(0, max(dim - 1, 1) ** -0.5, noise.shape)
         return np.where(self.known[:, None], vectors, unknown)
+
+
+def mean_start(
+    texts: Sequence[TextVectors], noise: Floats, length: float | None, seed: int
+) -> Floats:
+    """For each row, the mean of the starts of those texts that it has."""
+    known = np.array([text.known for text in texts])
+    weights = (known | ~known.any(0))[..., None]
+    starts = np.array([text.start(noise, length, seed) for text in texts])
+    return (weights * starts).sum(0) / weights.sum(0)
 
 
 class NameVectors:

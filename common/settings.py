@@ -94,6 +94,6 @@ class Settings(Strict):
             raise ValueError("objective=exact and l2 change every row: set table_update=dense")
         if self.sampler == "typed" and self.share_negatives == "batch":
             raise ValueError("typed negatives belong to a relation: set share_negatives=block")
-        if self.block_rivals and self.share_negatives == "example":
+        if self.objective == "sampled" and self.block_rivals and self.share_negatives == "example":
             raise ValueError("share_negatives=example needs block_rivals=false")
         return self

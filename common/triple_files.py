@@ -77,10 +77,11 @@ def read_triples(data: Path | pd.DataFrame, whole_graph: bool = False) -> pd.Dat
 
 
 def read_names(path: Path) -> dict[str, str]:
-    """Entity names, or descriptions, from lines of label and text."""
+    """Entity names, from lines of label and name."""
     cells = parse_cells(read_text(path), str(path), 2)
     if cells.shape[1] != 2:
-        raise UserError(f"{path} must have two tab-separated columns: a label and its text.")
+        line = (cells.iloc[:, -1] != "").idxmax()
+        raise UserError(f"{path}, line {line}: expected two columns, a label and its name.")
     named = cells[cells[1] != ""]
     return dict(zip(named[0].tolist(), named[1].tolist(), strict=True))
 

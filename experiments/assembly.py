@@ -12,6 +12,7 @@ from common.fact_filter import FactFilter
 from common.index import AnswerIndex
 from common.lazy import resolve
 from common.model import GraphModel
+from common.name_vectors import mean_start
 from common.neighbours import NeighbourSampler
 from common.samplers import AnswerShares, DegreeSampler, Sampler, TypedSampler
 from common.schedule import Schedule
@@ -37,8 +38,7 @@ def build_model(job: Job) -> GraphModel[Any]:
     of_names = names and (names.words() if settings.table == "words" else names.entities())
     if texts := [text for text in (of_names, job.text.descriptions) if text]:
         start = model.table.kernel.numpy().copy()
-        starts = [text.start(start[:, :dim], settings.word_length, job.seed) for text in texts]
-        start[:, :dim] = np.mean(starts, 0)
+        start[:, :dim] = mean_start(texts, start[:, :dim], settings.word_length, job.seed)
         model.table.kernel.assign(start)
     if names and settings.relation_words:
         blank = np.zeros((2 * len(graph.relations), dim))

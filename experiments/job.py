@@ -58,13 +58,7 @@ def plan_job(
         raise UserError("Descriptions are read through word vectors: choose some with --words.")
     by_default = chosen.descriptions and words != "none" and overrides.get("table") != "words"
     if descriptions or (descriptions is None and by_default):
-        if texts := find_descriptions(data, graph.benchmark):
-            graph = graph.described(texts)
-        elif descriptions:
-            raise UserError(
-                "The data has no descriptions. Give a folder with entity_descriptions.tsv (label, "
-                "tab, text) beside its train file."
-            )
+        graph = _described(graph, data, required=bool(descriptions))
 
     settings, changes = _resolve(entry.settings, chosen, overrides, graph, words != "none")
     text = Text.read(graph, words, settings)
@@ -72,6 +66,21 @@ def plan_job(
         settings, changes = _resolve(entry.settings, chosen, overrides, graph, has_words=False)
     source = "DataFrame" if isinstance(data, pd.DataFrame) else str(data)
     return Job(source, graph, model, recipe, settings, changes, text, seed)
+
+
+def _described(graph: Graph, data: str | Path | pd.DataFrame, required: bool) -> Graph:
+    texts = find_descriptions(data, graph.benchmark)
+    if not texts and required:
+        raise UserError(
+            "The data has no descriptions. Give a folder with entity_descriptions.tsv (label, "
+            "tab, text) beside its train file."
+        )
+    if texts and texts.keys().isdisjoint(graph.entities):
+        raise UserError(
+            f"No described label is in the graph: {list(texts)[-1]!r} is described, and the graph "
+            f"has {graph.entities[0]!r}. Make them match, or give --nodescriptions."
+        )
+    return graph.described(texts) if texts else graph
 
 
 def _resolve(

@@ -34,7 +34,10 @@ class Text:
         def helps(kind: str, vectors: TextVectors) -> bool:
             if not settings.screen_text or tells_of_facts(vectors, graph.train.facts):
                 return True
-            say(f"The entity {kind} do not tell which entities are linked, so they are not used.")
+            say(
+                f"Linked entities' {kind} are no more alike than others', so they are not used. "
+                "--set screen_text=false uses them all the same."
+            )
             return False
 
         used = (

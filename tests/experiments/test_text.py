@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 import kgkeras
-from common.descriptions import description_vectors
+from common.descriptions import description_vectors, read_descriptions
 from common.downloads import SHIPPED
 from experiments.assembly import build_model
 from experiments.job import plan_job
@@ -34,7 +34,7 @@ def test_names_that_say_nothing_give_the_job_without_words(tmp_path, capsys, mod
     data = write_graph(tmp_path, lambda i: pattern.format(i=i, kind=kinds[i], word=words[i]))
     job, without = plan(data, model), plan(data, model, words="none")
     assert (job.text, job.settings) == (without.text, without.settings)
-    assert "names do not tell" in capsys.readouterr().err
+    assert "names are no more alike" in capsys.readouterr().err
 
 
 def test_telling_names_are_used_and_the_screen_can_be_turned_off(tmp_path):
@@ -60,6 +60,36 @@ def test_an_entity_starts_halfway_between_its_name_and_its_description(tmp_path)
     centred = jobs[1].text.descriptions.vectors - jobs[1].text.descriptions.vectors.mean(0)
     scaled = jobs[1].settings.word_length * centred / np.linalg.norm(centred, axis=1)[:, None]
     np.testing.assert_allclose(of_both, (of_names + scaled) / 2, atol=1e-4)
+
+
+def test_an_entity_without_a_description_starts_from_its_name(tmp_path):
+    data = write_graph(
+        tmp_path, lambda i: f"{TOPICS[i % 6]} {i}", lambda i: TOPICS[i % 5 + 1] * (i % 6 == 0)
+    )
+    jobs = [plan(data, descriptions=asked, screen_text=False) for asked in (False, True)]
+    of_names, of_both = (build_model(job).table.kernel.numpy() for job in jobs)
+    unchanged = np.isclose(of_names, of_both).all(1)
+    assert unchanged.tolist() == [not text for text in jobs[1].graph.descriptions]
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "a\tred fox\nb\tvole\n",
+        "a\tred\tfox\nb\tvole\n",
+        "a,red, fox\nb,vole\nc,\n",
+        'a\t"red\r\nfox"\r\nb\tvole\r\n',
+    ],
+)
+def test_descriptions_as_people_save_them(tmp_path, content):
+    (tmp_path / "texts").write_bytes(content.encode())
+    assert read_descriptions(tmp_path / "texts") == {"a": "red fox", "b": "vole"}
+
+
+def test_descriptions_of_other_labels_are_refused(tmp_path):
+    write_rows(tmp_path / "entity_descriptions.tsv", [("wd:Q1", "a river")])
+    with pytest.raises(kgkeras.UserError, match="'wd:Q1' is described"):
+        plan(write_graph(tmp_path, "Q{}".format), descriptions=True)
 
 
 def test_descriptions_serve_where_names_are_codes(tmp_path):
