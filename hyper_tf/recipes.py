@@ -1,7 +1,7 @@
 """The recipes of HypER and HypER+."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from functools import partial
 from typing import Any
 
@@ -31,35 +31,42 @@ FAST: Ranges = {
     "entity_scale": (0.005, 0.02),
     "skip": (0.0, 3.0),
     "relation_prediction": (0.0, 1.0),
+    "cubic_penalty": (0.1, 0.1),
+}
+# Where most missing facts restate a known link, a model must remember more than it generalises.
+FEW_RESTATED, MOST_RESTATED = 0.4, 0.8
+FAST_RESTATED: Ranges = {
+    "negatives": (600, 1200),
+    "epochs": (24, 12),
+    "learning_rate": (0.006, 0.016),
+    "thinning": (0.0, 0.0),
+    "input_dropout": (0.075, 0.05),
+    "inference_gain": (1.1, 1.3),
+    "cubic_penalty": (0.01, 0.01),
 }
 BEST: Ranges = {
     **FAST,
     "dim": (200, 400),
-    "negatives": (1200, 1600),
+    "negatives": (1200, 1200),
     "epochs": (54, 26),
     "word_length": (6.0, 3.0),
 }
-# Where most missing facts restate a known link, a model must remember more than it generalises.
-FEW_RESTATED, MOST_RESTATED = 0.4, 0.8
+BEST_RESTATED: Ranges = {**FAST_RESTATED, "negatives": (1200, 2000), "epochs": (40, 16)}
 # A graph with few facts takes many epochs to fill its steps, and so needs dropout.
 SMALL, LARGE = 10_000, 50_000
 WHEN_SMALL = {"input_dropout": 0.3, "hidden_dropout": 0.15}
 FEWEST_STEPS, MOST_EPOCHS = 1000, 100
 
 
-def sampled(ranges: Ranges, graph: Profile) -> dict[str, Any]:
+def sampled(ranges: Ranges, restated: Ranges, graph: Profile) -> dict[str, Any]:
     """HypER+ with a sampled softmax. A range runs from a sparse graph's value to a dense one's."""
     density = _position(math.log(graph.triples / graph.entities), math.log(SPARSE), math.log(DENSE))
     values = {name: _between(*ends, density) for name, ends in ranges.items()}
     recall = _position(graph.restated, FEW_RESTATED, MOST_RESTATED)
-    values |= {
-        "epochs": _between(values["epochs"], 0.7 * values["epochs"], recall),
-        "cubic_penalty": _between(0.1, 0.01, recall),
-        "input_dropout": _between(values["input_dropout"], values["input_dropout"] / 4, recall),
-        "inference_gain": _between(values["inference_gain"], 1.1, recall),
-        # Vectors that start from text have less far to go.
-        "table_rate": 0.17 if graph.has_words else _between(0.3, 0.17, density),
-    }
+    for name, ends in restated.items():
+        values[name] = _between(values[name], _between(*ends, density), recall)
+    # Vectors that start from text have less far to go.
+    values["table_rate"] = 0.17 if graph.has_words else _between(0.3, 0.17, density)
     size = _position(graph.triples, SMALL, LARGE)
     values |= {name: _between(small, values[name], size) for name, small in WHEN_SMALL.items()}
     # Every step updates all relations' weights, so many relations call for fewer, larger steps.
@@ -106,8 +113,9 @@ def _between(first: float, second: float, position: float) -> Any:
     return round(first + position * (second - first), None if isinstance(first, int) else 4)
 
 
-def sampled_plain(ranges: Ranges, graph: Profile) -> dict[str, Any]:
-    return sampled(ranges, graph) | {"relation_norm": False, "hidden_dropout_last": False}
+def sampled_plain(ranges: Ranges, restated: Ranges, graph: Profile) -> dict[str, Any]:
+    plain = {"relation_norm": False, "hidden_dropout_last": False}
+    return sampled(ranges, restated, graph) | plain
 
 
 def paper(graph: Profile) -> dict[str, Any]:
@@ -137,19 +145,16 @@ AUTHORS_SETTINGS = {
 # The thesis's logged runs on these two sets had no hidden dropout.
 THESIS_SETTINGS = {name: {"hidden_dropout": 0.0} for name in ("wn18", "fb15k")}
 
-BEST_SETTINGS: dict[str, dict[str, Any]] = {
-    "fb15k": {"thinning": 0.15},
+BEST_SETTINGS = {
     # Its makers removed the held-out facts whose entities are linked in training.
     "fb15k-237": {"block_size": 32, "negatives": 450, "epochs": 18, "neighbour_weight": 200.0},
 }
 
-RECIPES = {
-    "fast": Recipe(partial(sampled_plain, FAST)),
-    "best": Recipe(partial(sampled_plain, BEST), "builtin", BEST_SETTINGS, descriptions=True),
-    "paper": Recipe(paper, "none", AUTHORS_SETTINGS),
-}
-PLUS_RECIPES = {
-    "fast": Recipe(partial(sampled, FAST)),
-    "best": Recipe(partial(sampled, BEST), "builtin", BEST_SETTINGS, descriptions=True),
-    "paper": Recipe(paper_plus, "none", THESIS_SETTINGS),
-}
+
+def _sampled_recipes(model: Callable[[Ranges, Ranges, Profile], Any]) -> dict[str, Recipe]:
+    fast, best = partial(model, FAST, FAST_RESTATED), partial(model, BEST, BEST_RESTATED)
+    return {"fast": Recipe(fast), "best": Recipe(best, "builtin", BEST_SETTINGS, descriptions=True)}
+
+
+RECIPES = _sampled_recipes(sampled_plain) | {"paper": Recipe(paper, "none", AUTHORS_SETTINGS)}
+PLUS_RECIPES = _sampled_recipes(sampled) | {"paper": Recipe(paper_plus, "none", THESIS_SETTINGS)}
