@@ -51,7 +51,7 @@ BEST: Ranges = {
     "epochs": (54, 26),
     "word_length": (6.0, 3.0),
 }
-BEST_RESTATED: Ranges = {**FAST_RESTATED, "negatives": (1200, 2000), "epochs": (40, 16)}
+BEST_RESTATED: Ranges = {**FAST_RESTATED, "negatives": (1200, 2000), "epochs": (36, 15)}
 # A graph with few facts takes many epochs to fill its steps, and so needs dropout.
 SMALL, LARGE = 10_000, 50_000
 WHEN_SMALL = {"input_dropout": 0.3, "hidden_dropout": 0.15}
@@ -95,7 +95,8 @@ def sampled(ranges: Ranges, restated: Ranges, graph: Profile) -> dict[str, Any]:
         "negatives": negatives,
         "share_negatives": "batch",
         "block_rivals": negatives < graph.entities,
-        "mask_known": True,
+        # Masked, the chief rivals left to a query with many answers are its missing ones.
+        "mask_known": recall * density < 0.5,
         "epochs": epochs,
         "table_update": "rows",
         "warmup_steps": 50,
