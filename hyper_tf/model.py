@@ -43,6 +43,9 @@ class HypER(GraphModel[HypERArchitecture]):
         def uniform(name: str, fan_in: float, *shape: int) -> keras.Variable:
             return self.new_weight(name, lambda random: random.uniform(-1, 1, shape) / fan_in**0.5)
 
+        if a.bias_start:
+            kernel = self.table.kernel
+            kernel.assign(kernel + a.bias_start * tf.one_hot(d, kernel.shape[1]))
         relation_scale = a.relation_scale or (2 / (directed + d)) ** 0.5
         self.relation_vectors = normal("w", relation_scale, directed, d)
         self.hypernetwork = uniform("H", d, d, a.filter_length, a.filters)

@@ -16,6 +16,7 @@ class HypERArchitecture(Architecture):
     input_dropout: DropoutRate = 0.2
     map_dropout: DropoutRate = 0.2
     hidden_dropout: DropoutRate = 0.3
+    bias_start: float = 0.0
 
     # Where HypER+ differs.
     relation_norm: bool = False

@@ -134,6 +134,12 @@ def test_the_penalties_give_their_formulas_and_leave_the_norms_alone():
     np.testing.assert_allclose(found, 0.3 * cubes + 0.7 * np.array(losses), rtol=1e-4)
 
 
+def test_the_bias_start_moves_every_score_alike():
+    triples = random_triples(0, 20)
+    plain, moved = (HypER(12, 3, **SMALL, bias_start=start)(triples) for start in (0, -8))
+    np.testing.assert_allclose(moved, plain - 8, atol=1e-5)
+
+
 def test_starting_values_are_pytorchs():
     model = HypER(3000, 50)
     table = model.table.kernel.numpy()
