@@ -4,7 +4,7 @@ BIN := .venv/bin
 INSTALLED := .venv/installed
 PEERS ?= .venv-peers
 
-.PHONY: install train-ntn train-hyper tensorboard bench test lint
+.PHONY: install train-ntn train-hyper tune-ntn tune-hyper tensorboard bench test lint
 
 install: $(INSTALLED)
 
@@ -18,6 +18,12 @@ train-ntn: $(INSTALLED)
 
 train-hyper: $(INSTALLED)
 	$(BIN)/kgkeras train "$(or $(DATASET),wn18rr)" --model hyper-plus --recipe $(RECIPE) $(ARGS)
+
+tune-ntn: $(INSTALLED)
+	$(BIN)/kgkeras tune "$(or $(DATASET),wordnet)" --model ntn --recipe $(RECIPE) $(ARGS)
+
+tune-hyper: $(INSTALLED)
+	$(BIN)/kgkeras tune "$(or $(DATASET),wn18rr)" --model hyper-plus --recipe $(RECIPE) $(ARGS)
 
 tensorboard: $(INSTALLED)
 	$(BIN)/tensorboard --logdir runs $(ARGS)

@@ -16,7 +16,10 @@ setup(
     install_requires=[
         "absl-py>=2.5",
         "charset-normalizer>=3.5",
+        "filelock>=4",
+        "grpcio>=1.86",
         "keras>=3.16",
+        "keras-tuner[bayesian]~=1.4.8",  # its oracle's service is no public name
         "numpy>=2.4",
         "pandas>=3.1",
         "pooch>=1.9",
@@ -30,7 +33,7 @@ setup(
     ],
     extras_require={
         "gpu": ["tensorflow[and-cuda]>=2.22"],
-        "dev": ["hypothesis", "import-linter", "mypy", "pytest", "ruff"],
+        "dev": ["hypothesis", "import-linter", "mypy", "psutil", "pytest", "ruff"],
     },
     entry_points={"console_scripts": ["kgkeras = kgkeras.cli:main"]},
 )

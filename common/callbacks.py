@@ -1,18 +1,35 @@
 """Keras callbacks that measure, validate, stop and record a training run."""
 
+import csv
 import math
 import time
 from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 import keras
-import pandas as pd
 
-from common.scoring import require_finite
+from common.arrays import Floats
+from common.errors import require_finite
 from common.storage import replacing
 
 Logs = dict[str, Any]
+
+
+@dataclass
+class Record:
+    """What the callbacks know of the epochs so far. A checkpoint stores it whole."""
+
+    rows: list[Logs] = field(default_factory=list)
+    best_value: float = -math.inf
+    best_epoch: int = 0
+    best_weights: list[Floats] = field(default_factory=list)
+    validations_since_best: int = 0
+    #: Whether a callback ended training before its last epoch.
+    stopped: bool = False
+    #: The time that earlier, interrupted calls spent on these epochs, with their overheads.
+    earlier_seconds: float = 0.0
 
 
 class Stopwatch(keras.callbacks.Callback):
@@ -20,14 +37,13 @@ class Stopwatch(keras.callbacks.Callback):
 
     def __init__(self, examples_per_epoch: int) -> None:
         super().__init__()
-        self.examples_per_epoch, self.seconds = examples_per_epoch, 0.0
+        self.examples_per_epoch = examples_per_epoch
 
     def on_epoch_begin(self, epoch: int, logs: Logs) -> None:
         self._began = time.perf_counter()
 
     def on_epoch_end(self, epoch: int, logs: Logs) -> None:
         seconds = time.perf_counter() - self._began
-        self.seconds += seconds
         logs.update(seconds=seconds, examples_per_second=self.examples_per_epoch / seconds)
 
 
@@ -39,7 +55,7 @@ class RequireFiniteLoss(keras.callbacks.Callback):
 
 
 class Validation(keras.callbacks.Callback):
-    """Adds `measure()` to the logs as `val_*`, after every few epochs and after the last."""
+    """Adds `measure()` to the logs, after every few epochs and after the last."""
 
     def __init__(self, measure: Callable[[], Mapping[str, float]], every: int = 1) -> None:
         super().__init__()
@@ -47,34 +63,52 @@ class Validation(keras.callbacks.Callback):
 
     def on_epoch_end(self, epoch: int, logs: Logs) -> None:
         if (epoch + 1) % self.every == 0 or epoch + 1 == self.params["epochs"]:
-            logs.update({f"val_{name}": value for name, value in self.measure().items()})
+            logs.update(self.measure())
 
 
-class EarlyStopping(keras.callbacks.EarlyStopping):
+class EarlyStopping(keras.callbacks.Callback):
     """Stops after `patience` validations without a gain, and always restores the best weights.
 
-    Epochs without a validation do not count. With no patience, training runs to its end.
+    Keras's own forgets its state when `fit` starts, and so cannot be resumed.
     """
 
-    def __init__(self, monitor: str, patience: int | None = None) -> None:
-        super().__init__(
-            monitor, patience=patience or math.inf, mode="max", restore_best_weights=True
-        )
+    def __init__(self, record: Record, monitor: str, patience: int | None = None) -> None:
+        super().__init__()
+        self.record, self.monitor, self.patience = record, monitor, patience or math.inf
 
     def on_epoch_end(self, epoch: int, logs: Logs) -> None:
-        if self.monitor in logs:
-            super().on_epoch_end(epoch, logs)
+        record = self.record
+        if self.monitor not in logs:
+            return
+        record.validations_since_best += 1
+        if logs[self.monitor] > record.best_value:
+            record.best_weights = self.model.model.get_weights()
+            record.best_value, record.best_epoch = logs[self.monitor], epoch + 1
+            record.validations_since_best = 0
+        if record.validations_since_best >= self.patience:
+            self.model.stop_training = True
+
+    def on_train_end(self, logs: Logs) -> None:
+        if self.record.best_weights:
+            self.model.model.set_weights(self.record.best_weights)
 
 
 class HistoryFile(keras.callbacks.Callback):
-    """Rewrites a CSV file after each epoch. `CSVLogger` keeps only the first epoch's columns."""
+    """Adds each epoch's figures to the record and a CSV file, whose columns may grow."""
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, record: Record, path: Path) -> None:
         super().__init__()
-        self.path = path
-        self._rows: list[Logs] = []
+        self.rows, self.path = record.rows, path
+        self._columns: list[str] = []
 
     def on_epoch_end(self, epoch: int, logs: Logs) -> None:
-        self._rows.append({"epoch": epoch + 1, **logs})
-        with replacing(self.path) as draft:
-            pd.DataFrame(self._rows).to_csv(draft, index=False)
+        self.rows.append({"epoch": epoch + 1, **logs})
+        if self.rows[-1].keys() <= set(self._columns):
+            with self.path.open("a", encoding="utf-8", newline="") as file:
+                csv.DictWriter(file, self._columns).writerow(self.rows[-1])
+            return
+        self._columns = list({name: None for row in self.rows for name in row})
+        with replacing(self.path) as draft, draft.open("w", encoding="utf-8", newline="") as file:
+            writer = csv.DictWriter(file, self._columns)
+            writer.writeheader()
+            writer.writerows(self.rows)

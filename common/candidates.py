@@ -5,9 +5,10 @@ from typing import NamedTuple
 import numpy as np
 
 from common.arrays import Bools, Floats, Ints
+from common.errors import require_finite
 from common.graph import invert
 from common.index import AnswerIndex
-from common.scoring import Scorer, require_finite
+from common.scoring import Scorer
 
 
 class Candidates(NamedTuple):

@@ -11,6 +11,19 @@ class UserError(ValueError):
     """A wrong name, setting or file. The message names the cause and the way out."""
 
 
+class Diverged(UserError):
+    def __init__(self) -> None:
+        super().__init__(
+            "Training diverged: the loss, weights or scores are not finite. "
+            "Lower learning_rate and table_rate."
+        )
+
+
+def require_finite(finite: object) -> None:
+    if not finite:
+        raise Diverged
+
+
 def unknown(kind: str, name: str, choices: Collection[str]) -> UserError:
     """The error for a name that is not among `choices`, with the nearest ones."""
     message = f"Unknown {kind} {name!r}."

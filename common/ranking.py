@@ -5,8 +5,9 @@ import tensorflow as tf
 
 from common.arrays import Floats, Ints
 from common.blocks import PADDING, group_by_key
+from common.errors import require_finite
 from common.index import AnswerIndex
-from common.scoring import Scorer, require_finite
+from common.scoring import Scorer
 
 ANSWERS_PER_ROW = 8
 

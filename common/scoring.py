@@ -7,7 +7,7 @@ import tensorflow as tf
 
 from common.arrays import Floats, Ints
 from common.blocks import PADDING, group_by_key
-from common.errors import UserError
+from common.errors import require_finite
 from common.model import Entities, GraphModel
 
 FLOATS_PER_BLOCK = 2**24
@@ -68,11 +68,3 @@ class ModelScorer:
         asked = Entities(subjects, tf.gather(vectors, subjects))
         query = self.model.ask(asked, relations[:, 0], None)
         return self.model.score_answers(query, Entities(answers, tf.gather(vectors, answers)))
-
-
-def require_finite(finite: bool | np.bool_) -> None:
-    if not finite:
-        raise UserError(
-            "Training diverged: the loss or the scores are not finite. "
-            "Lower learning_rate and table_rate."
-        )

@@ -16,6 +16,8 @@ from pydantic import (
 DropoutRate = Annotated[float, Field(ge=0, lt=1)]
 Share = Annotated[float, Field(ge=0, le=1)]
 Task = Literal["ranking", "classification"]
+#: The figure that picks the best epoch, and the best trial of a search.
+METRICS = {"ranking": "mrr", "classification": "accuracy"}
 
 # Settings that only some objectives read.
 OBJECTIVES_OF = {
@@ -27,6 +29,10 @@ OBJECTIVES_OF = {
     **dict.fromkeys(["block_rivals", "neighbour_weight", "mask_known"], ("sampled",)),
     "label_smoothing": ("exact",),
 }
+
+
+def is_read(setting: str, objective: str) -> bool:
+    return objective in OBJECTIVES_OF.get(setting, (objective,))
 
 
 class Strict(BaseModel):

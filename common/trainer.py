@@ -70,6 +70,11 @@ class Trainer(keras.Model):
     def metrics(self) -> list[keras.metrics.Metric]:
         return [self.mean_loss, self.mean_rate] if self.schedule else [self.mean_loss]
 
+    @property
+    def state(self) -> list[keras.Variable]:
+        """All that the next step depends on. Batches and dropout follow from the step's number."""
+        return [*self.model.variables, *self.optimizer.variables, *self.table_update.state]
+
     @tf.autograph.experimental.do_not_convert
     def train_step(self, batch: Batch) -> dict[str, tf.Tensor]:
         table, others = self.model.table, self._other_weights()

@@ -7,6 +7,9 @@ import tensorflow as tf
 
 
 class TableUpdate(Protocol):
+    #: The variables that carry over from step to step.
+    state: list[keras.Variable]
+
     def prepare(self, kernel: keras.Variable, optimizer: keras.optimizers.Optimizer) -> None:
         """Create the rule's state. Its rate follows `optimizer`'s, however that changes."""
 
@@ -27,6 +30,7 @@ class DenseUpdate(keras.layers.Layer):
         config["learning_rate"] = lambda: optimizer.learning_rate * self.rate_ratio
         self.optimizer = type(optimizer)(**config)
         self.optimizer.build([kernel])
+        self.state = self.optimizer.variables
         self.built = True
 
     def apply(self, touched: list[tf.IndexedSlices], whole: tf.Tensor | None) -> None:
@@ -50,6 +54,7 @@ class RowAdagrad(keras.layers.Layer):
         self._kernel, self._optimizer = kernel, optimizer
         self.squares = self.add_weight(kernel.shape[:1], "zeros", trainable=False)
         self._places = self.add_weight(kernel.shape[:1], "zeros", "int64", trainable=False)
+        self.state = [self.squares]
         self.built = True
 
     def apply(self, touched: list[tf.IndexedSlices], whole: tf.Tensor | None) -> None:

@@ -1,8 +1,7 @@
 """Judging a model on held-out rows, and fitting what validation data decides."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -14,12 +13,11 @@ from common.classification import correct_verdicts, fit_thresholds
 from common.graph import Graph, Split
 from common.index import AnswerIndex
 from common.ranking import filtered_ranks, ranking_metrics
-from common.scoring import ModelScorer, Scorer
+from common.scoring import Scorer
 from common.settings import Settings
 from experiments.run_folder import Calibration
 
 Metrics = dict[str, Any]
-MONITORED_FACTS = 3500
 # How many scores each temperature is fitted on. A relation's score costs far more.
 ENTITY_SCORES, RELATION_SCORES, MOST_CALIBRATION_BLOCKS = 2**24, 50_000, 8
 
@@ -32,6 +30,16 @@ class Judge:
     graph: Graph
     settings: Settings
     known: AnswerIndex
+
+    @classmethod
+    def for_validation(cls, scorer: Scorer, graph: Graph, settings: Settings) -> Self:
+        """A judge that knows nothing of the test split."""
+        return cls(scorer, graph, settings, graph.index(graph.train, graph.valid))
+
+    @classmethod
+    def for_test(cls, scorer: Scorer, graph: Graph, settings: Settings, *further: Split) -> Self:
+        known = graph.index(graph.train, graph.valid, graph.test, *further)
+        return cls(scorer, graph, settings, known)
 
     def measure(self, rows: Split, thresholds: Floats | None) -> Metrics:
         """Accuracy if there are thresholds and false rows to judge, and otherwise ranking."""
@@ -59,6 +67,8 @@ class Judge:
 
     def calibrate(self) -> Calibration:
         graph, scorer, relations = self.graph, self.scorer, len(self.graph.relations)
+        if not graph.valid.truth.any():
+            return Calibration()
         random = random_stream(0, "calibration")
         queries = random.permutation(graph.both_directions(graph.valid.facts))
         size = scorer.queries_per_block
@@ -73,18 +83,3 @@ class Judge:
                 relation_candidates(scorer, heads, tails, relations, self.known), links
             ),
         )
-
-
-def monitor(judge: Judge, scorer: ModelScorer) -> Callable[[], Metrics]:
-    """What to call between epochs. Ranking uses a fixed sample of a large validation split."""
-    rows = judge.graph.valid
-    if judge.settings.task == "ranking":
-        facts = random_stream(0, "monitor").permutation(rows.facts)[:MONITORED_FACTS]
-        rows = Split(facts, np.ones(len(facts), bool))
-
-    def measure() -> Metrics:
-        scorer.refresh()
-        metrics = judge.measure(rows, judge.thresholds())
-        return {name: value for name, value in metrics.items() if isinstance(value, float)}
-
-    return measure

@@ -1,9 +1,10 @@
 """A training job: what the user asked for, checked and resolved before anything is written."""
 
+import shlex
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import pandas as pd
 from pydantic import ValidationError
@@ -12,9 +13,11 @@ from common.datasets import find_descriptions, load_graph
 from common.errors import UserError, unknown
 from common.graph import Graph
 from common.recipes import Profile, Recipe
-from common.settings import OBJECTIVES_OF, Settings
+from common.settings import OBJECTIVES_OF, Settings, is_read
 from experiments.registry import find_model
 from experiments.text import Text
+
+FRAME = "DataFrame"
 
 
 @dataclass(frozen=True)
@@ -23,11 +26,36 @@ class Job:
     graph: Graph
     model: str
     recipe: str
+    #: What the recipe would use on this graph, and the same after the user's changes.
+    defaults: Settings
     settings: Settings
-    #: The settings in which the user departed from the recipe.
-    changes: dict[str, Any]
     text: Text
     seed: int
+    #: As the user gave them. `text` holds what came of it.
+    words: str | None
+    descriptions: bool | None
+
+    @property
+    def changes(self) -> dict[str, Any]:
+        defaults = dict(self.defaults)
+        return {name: value for name, value in self.settings if value != defaults[name]}
+
+    def varied(self, overrides: Mapping[str, Any]) -> Self:
+        """The same data and text, with further changes to the settings."""
+        _check_names(self.model, overrides)
+        return replace(self, settings=_changed(self.settings, overrides, self.graph))
+
+    def command(self) -> str:
+        """The command line that trains this job. A DataFrame is left as DATA, to be filled in."""
+        parts = ["kgkeras", "train", "DATA" if self.data == FRAME else self.data]
+        parts += ["--model", self.model, "--recipe", self.recipe, "--seed", str(self.seed)]
+        if self.words:
+            parts += ["--words", self.words]
+        if self.descriptions is not None:
+            parts.append("--descriptions" if self.descriptions else "--nodescriptions")
+        for name, value in self.changes.items():
+            parts += ["--set", f"{name}={value}".lower()]
+        return shlex.join(parts)
 
 
 def plan_job(
@@ -43,16 +71,13 @@ def plan_job(
     entry = find_model(model)
     if recipe not in entry.recipes:
         raise unknown(f"{model} recipe", recipe, entry.recipes)
-    for name in overrides:
-        if name in ("model", "recipe", "seed", "words", "descriptions"):
-            raise UserError(f"{name} is not a setting of the recipe. Give it as --{name}.")
-        if name not in entry.settings.model_fields:
-            raise unknown(f"{model} setting", name, entry.settings.model_fields)
+    _check_names(model, overrides)
     if not 0 <= seed < 2**31:
         raise UserError(f"The seed must be between 0 and {2**31 - 1}, not {seed}.")
 
     chosen, graph = entry.recipes[recipe], load_graph(data, seed)
-    words = str(words or chosen.words)
+    given = str(words) if words else None
+    words = given or chosen.words
     words = words.lower() if words.lower() in ("none", "builtin") else words
     if descriptions and words == "none":
         raise UserError("Descriptions are read through word vectors: choose some with --words.")
@@ -60,12 +85,23 @@ def plan_job(
     if descriptions or (descriptions is None and by_default):
         graph = _described(graph, data, required=bool(descriptions))
 
-    settings, changes = _resolve(entry.settings, chosen, overrides, graph, words != "none")
-    text = Text.read(graph, words, settings)
+    profile = Profile.measure(graph, words != "none")
+    defaults = _defaults(entry.settings, chosen, profile, graph)
+    text = Text.read(graph, words, _changed(defaults, overrides, graph))
     if text.words != words:
-        settings, changes = _resolve(entry.settings, chosen, overrides, graph, has_words=False)
-    source = "DataFrame" if isinstance(data, pd.DataFrame) else str(data)
-    return Job(source, graph, model, recipe, settings, changes, text, seed)
+        defaults = _defaults(entry.settings, chosen, replace(profile, has_words=False), graph)
+    settings = _changed(defaults, overrides, graph)
+    source = FRAME if isinstance(data, pd.DataFrame) else str(data)
+    return Job(source, graph, model, recipe, defaults, settings, text, seed, given, descriptions)
+
+
+def _check_names(model: str, overrides: Mapping[str, Any]) -> None:
+    fields = find_model(model).settings.model_fields
+    for name in overrides:
+        if name in ("model", "recipe", "seed", "words", "descriptions"):
+            raise UserError(f"{name} is not a setting of the recipe. Give it as --{name}.")
+        if name not in fields:
+            raise unknown(f"{model} setting", name, fields)
 
 
 def _described(graph: Graph, data: str | Path | pd.DataFrame, required: bool) -> Graph:
@@ -83,27 +119,21 @@ def _described(graph: Graph, data: str | Path | pd.DataFrame, required: bool) ->
     return graph.described(texts) if texts else graph
 
 
-def _resolve(
-    kind: type[Settings],
-    recipe: Recipe,
-    overrides: Mapping[str, Any],
-    graph: Graph,
-    has_words: bool,
-) -> tuple[Settings, dict[str, Any]]:
-    """The settings, and those of them that differ from the recipe's."""
-    profile = Profile.measure(graph, has_words)
-    values = {"task": profile.task, **recipe.settings(profile)}
-    values |= recipe.per_benchmark.get(graph.benchmark or "", {})
-    objective = overrides.get("objective", values["objective"])
-    for name in overrides.keys() & OBJECTIVES_OF.keys():
-        if objective not in OBJECTIVES_OF[name]:
+def _defaults(kind: type[Settings], recipe: Recipe, profile: Profile, graph: Graph) -> Settings:
+    own = recipe.per_benchmark.get(graph.benchmark or "", {})
+    return kind(**{"task": profile.task, **recipe.settings(profile), **own})
+
+
+def _changed(base: Settings, overrides: Mapping[str, Any], graph: Graph) -> Settings:
+    objective = overrides.get("objective", base.objective)
+    for name in overrides:
+        if not is_read(name, objective):
             readers = " or ".join(OBJECTIVES_OF[name])
             raise UserError(f"{name} has an effect only with objective={readers}.")
-    settings = _validate(kind, {**values, **overrides})
+    settings = _validate(type(base), {**dict(base), **overrides})
     if settings.task == "classification" and len(set(graph.valid.truth)) < 2:
         raise UserError("task=classification needs both true and false validation triples.")
-    defaults = kind(**values).model_dump()
-    return settings, {name: value for name, value in settings if value != defaults[name]}
+    return settings
 
 
 def _validate(kind: type[Settings], values: dict[str, Any]) -> Settings:

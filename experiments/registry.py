@@ -1,15 +1,17 @@
 """The models by name. Naming one does not import TensorFlow."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from typing import Any
 
 from common.errors import unknown
 from common.recipes import Recipe
 from common.settings import Settings
+from common.space import Space
 from hyper_tf import recipes as hyper_recipes
-from hyper_tf.settings import HypERSettings
+from hyper_tf.settings import HYPER_SPACES, HypERSettings
 from ntn_tf import recipes as ntn_recipes
-from ntn_tf.settings import NTNSettings
+from ntn_tf.settings import NTN_SPACES, NTNSettings
 
 
 @dataclass(frozen=True)
@@ -17,12 +19,16 @@ class ModelEntry:
     address: str
     settings: type[Settings]
     recipes: Mapping[str, Recipe]
+    #: Search spaces by name, each made from the recipe's settings. One is named "default".
+    spaces: Mapping[str, Callable[[Any], Space]]
 
 
 MODELS = {
-    "hyper-plus": ModelEntry("hyper_tf:HypER", HypERSettings, hyper_recipes.PLUS_RECIPES),
-    "hyper": ModelEntry("hyper_tf:HypER", HypERSettings, hyper_recipes.RECIPES),
-    "ntn": ModelEntry("ntn_tf:NTN", NTNSettings, ntn_recipes.RECIPES),
+    "hyper-plus": ModelEntry(
+        "hyper_tf:HypER", HypERSettings, hyper_recipes.PLUS_RECIPES, HYPER_SPACES
+    ),
+    "hyper": ModelEntry("hyper_tf:HypER", HypERSettings, hyper_recipes.RECIPES, HYPER_SPACES),
+    "ntn": ModelEntry("ntn_tf:NTN", NTNSettings, ntn_recipes.RECIPES, NTN_SPACES),
 }
 
 

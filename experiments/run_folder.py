@@ -1,16 +1,10 @@
 """The run folder: everything needed to answer questions, with no pickle and no need of the data."""
 
 import json
-import re
-import time
-from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager
 from dataclasses import asdict, dataclass
-from importlib.metadata import version
-from itertools import count
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
-from zipfile import BadZipFile
 
 import numpy as np
 import pandas as pd
@@ -20,15 +14,14 @@ from common.errors import UserError
 from common.graph import SPLITS, Graph, Split
 from common.lazy import resolve
 from common.settings import Settings
-from common.storage import replacing, write_json
+from common.storage import reading, replacing, write_json
+from experiments.config import FORMAT_VERSION, job_config, require_same_job
+from experiments.folders import require_unused
 from experiments.job import Job
 from experiments.registry import find_model
 
 if TYPE_CHECKING:
     from common.model import GraphModel
-
-FORMAT_VERSION = 1
-LIBRARIES = ("kgkeras", "tensorflow", "keras", "numpy")
 
 
 @dataclass(frozen=True)
@@ -44,35 +37,53 @@ class Calibration:
 class RunFolder:
     path: Path
 
-    @staticmethod
-    def check_free(path: Path) -> None:
-        if path.exists() and (not path.is_dir() or any(path.iterdir())):
-            raise UserError(f"{path} is already in use. Choose another --out, or delete it first.")
+    @property
+    def finished(self) -> bool:
+        return (self.path / "metrics.json").exists()
 
-    @classmethod
-    def create(cls, job: Job, out: Path | None) -> Self:
-        """Claim `out`, or a new folder under runs/, and write what is known before training."""
-        folder = cls(out or _new_folder(job))
-        folder.path.mkdir(parents=True, exist_ok=True)
-        try:
-            (folder.path / "config.json").touch(exist_ok=False)
-        except FileExistsError:
-            cls.check_free(folder.path)  # another run claimed it since the first check
-        write_json(folder.path / "config.json", _config(job))
-        folder._write_graph(job.graph)
-        return folder
+    @property
+    def checkpoint(self) -> Path:
+        return self.path / "checkpoint.npz"
+
+    def check(self, job: Job | None, resume: bool) -> None:
+        """Refuse a folder that holds anything but, with `resume`, a run of this job."""
+        if not (self.path / "config.json").is_file():
+            require_unused(self.path)
+        elif not resume:
+            way_out = "" if self.finished else ", add --resume to go on with its run,"
+            raise UserError(
+                f"{self.path} is already in use. Choose another --out{way_out} or delete it first."
+            )
+        elif job:
+            stored, wanted = self._read_config(), job_config(job)
+            epochs = stored["settings"]["epochs"]
+            if job.settings.epochs > epochs and self.finished and not self.checkpoint.exists():
+                raise UserError(f"{self.path} has no {self.checkpoint.name} to go on from.")
+            stored["settings"]["epochs"] = max(epochs, job.settings.epochs)
+            require_same_job(self.path, stored, wanted)
+
+    def begin(self, job: Job) -> None:
+        """Write what is known before training. A finished run becomes an unfinished one."""
+        (self.path / "metrics.json").unlink(missing_ok=True)
+        write_json(self.path / "config.json", job_config(job))
+        self._write_graph(job.graph)
 
     @classmethod
     def open(cls, path: Path) -> Self:
         if not (path / "config.json").is_file():
-            raise UserError(f"{path} is not a run folder: it has no config.json.")
+            search = (path / "search.json").exists()
+            raise UserError(
+                f"{path} is a search. Its winner, once there is one, is the run {path / 'best'}."
+                if search
+                else f"{path} is not a run folder: it has no config.json."
+            )
         folder = cls(path)
-        with folder._reading("config.json"):
-            stored = folder.read_json("config.json")["format_version"]
-        if stored != FORMAT_VERSION:
-            raise UserError(f"{path} has format version {stored}. Upgrade kgkeras to open it.")
-        if not (path / "metrics.json").exists():
-            raise UserError(f"The run in {path} has not finished: it has no metrics.json.")
+        folder._read_config()
+        if not folder.finished and not (path / "model.keras").exists():
+            raise UserError(
+                f"The run in {path} has not finished, and has no model yet. If it was stopped, "
+                "repeat its command with --resume."
+            )
         return folder
 
     def write_model(self, model: "GraphModel[Any]") -> None:
@@ -113,6 +124,14 @@ class RunFolder:
         with self._reading("model.keras") as path:
             return resolve("keras.saving:load_model")(path, compile=False)
 
+    def _read_config(self) -> dict[str, Any]:
+        config = self.read_json("config.json")
+        with self._reading("config.json"):
+            stored = config["format_version"]
+        if stored != FORMAT_VERSION:
+            raise UserError(f"{self.path} has format version {stored}. Upgrade kgkeras to open it.")
+        return config
+
     def _write_graph(self, graph: Graph) -> None:
         labels = {"entities": graph.entities, "relations": graph.relations, "names": graph.names}
         lists = {key: None if index is None else index.tolist() for key, index in labels.items()}
@@ -126,40 +145,5 @@ class RunFolder:
         with replacing(self.path / name) as draft:
             np.savez(draft, **arrays)
 
-    @contextmanager
-    def _reading(self, name: str) -> Iterator[Path]:
-        try:
-            yield self.path / name
-        except UserError:
-            raise
-        except (OSError, EOFError, ValueError, KeyError, TypeError, BadZipFile) as error:
-            raise UserError(f"{self.path / name} is missing or damaged.") from error
-
-
-def _new_folder(job: Job) -> Path:
-    data = re.sub(r"[^\w-]", "", Path(job.data).name.split(".")[0]) or "data"
-    stem = f"{data}-{job.model}-{time.strftime('%Y%m%d-%H%M%S')}"
-    for attempt in count(1):
-        path = Path("runs", stem if attempt == 1 else f"{stem}-{attempt}")
-        try:
-            path.mkdir(parents=True)
-            break
-        except FileExistsError:
-            continue
-    return path
-
-
-def _config(job: Job) -> dict[str, Any]:
-    return {
-        "format_version": FORMAT_VERSION,
-        "data": job.data,
-        "benchmark": job.graph.benchmark,
-        "data_checksum": job.graph.checksum(),
-        "model": job.model,
-        "recipe": job.recipe,
-        "changes": job.changes,
-        **job.text.record(),
-        "seed": job.seed,
-        "settings": job.settings.model_dump(),
-        "versions": {library: version(library) for library in LIBRARIES},
-    }
+    def _reading(self, name: str) -> AbstractContextManager[Path]:
+        return reading(self.path / name)

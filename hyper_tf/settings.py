@@ -1,10 +1,11 @@
-"""HypER's settings."""
+"""HypER's settings, and the space in which to search for them."""
 
 from typing import Literal, Self
 
 from pydantic import NonNegativeFloat, PositiveFloat, PositiveInt, model_validator
 
 from common.settings import Architecture, DropoutRate, Settings, Share
+from common.space import Interval, Options, Range, Space
 
 
 class HypERArchitecture(Architecture):
@@ -50,3 +51,21 @@ class HypERSettings(Settings, HypERArchitecture):
         if self.objective == "exact" and (self.cubic_penalty or self.relation_prediction):
             raise ValueError("objective=exact needs cubic_penalty=0 and relation_prediction=0")
         return self
+
+
+def near_recipe(recipe: HypERSettings) -> Space:
+    space: dict[str, Range] = {
+        "learning_rate": Interval.around(recipe.learning_rate, 2),
+        "input_dropout": Interval(0.0, 0.45),
+        "hidden_dropout": Interval(0.0, 0.35),
+        "filters": Options.multiples(recipe.filters, 0.5, 1, 2),
+        "label_smoothing": Interval(0.0, 0.2),
+    }
+    # Only where the recipe has them.
+    for name, factor in (("table_rate", 2), ("cubic_penalty", 4), ("inference_gain", 1.3)):
+        if (value := getattr(recipe, name)) != HypERSettings.model_fields[name].default:
+            space[name] = Interval.around(value, factor)
+    return space
+
+
+HYPER_SPACES = {"default": near_recipe}

@@ -9,12 +9,14 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from kgkeras.api import Run, UserError, load, train
+    from kgkeras.tuning import Search, join, tune
 
-__all__ = ["Run", "UserError", "load", "train"]
+__all__ = ["Run", "Search", "UserError", "join", "load", "train", "tune"]
 
 
 def __getattr__(name: str) -> Any:
     # Importing on first use keeps `kgkeras --help` instant.
     if name not in __all__:
         raise AttributeError(f"module 'kgkeras' has no attribute {name!r}")
-    return getattr(importlib.import_module("kgkeras.api"), name)
+    module = "tuning" if name in ("Search", "join", "tune") else "api"
+    return getattr(importlib.import_module(f"kgkeras.{module}"), name)

@@ -9,6 +9,7 @@ import pandas as pd
 
 from common.errors import UserError
 from common.lazy import resolve
+from experiments.folders import new_folder
 from experiments.job import plan_job
 from experiments.run_folder import RunFolder
 from kgkeras.run import Run
@@ -28,6 +29,8 @@ def train(
     seed: int = 0,
     out: str | Path | None = None,
     test: bool = True,
+    resume: bool = False,
+    histograms: bool = False,
     callbacks: Sequence[Any] = (),
 ) -> Run:
     """Train a model, evaluate it and write its run folder.
@@ -45,6 +48,9 @@ def train(
         seed: decides the split, the starting weights, the batches and dropout.
         out: a new or empty folder. By default a new one under runs/.
         test: whether to score the test split. Turn it off while tuning.
+        resume: go on with the run in `out`, if there is one. All else must be as it was, except
+            that `epochs` may grow.
+        histograms: whether TensorBoard gets the weights' histograms too.
         callbacks: further Keras callbacks.
 
     Raises:
@@ -53,12 +59,19 @@ def train(
     began = time.perf_counter()
     path = Path(out).expanduser() if out else None
     if path:
-        RunFolder.check_free(path)
+        RunFolder(path).check(None, resume)  # before the wait for the data
+    elif resume:
+        raise UserError("--resume needs --out, the folder of the run to go on with.")
     job = plan_job(data, model, recipe, settings or {}, words, seed, descriptions)
+    folder = RunFolder(path or new_folder(job))
+    folder.check(job, resume)
     announce(job)
-    return Run(resolve("experiments.training:run_job")(job, path, test, callbacks, began))
+    resolve("experiments.training:run_job")(
+        job, folder, began, test=test, resume=resume, histograms=histograms, callbacks=callbacks
+    )
+    return Run(folder)
 
 
 def load(path: str | Path) -> Run:
-    """Open a finished run. It needs neither the data nor the word vectors."""
+    """Open a run. It needs neither the data nor the word vectors."""
     return Run(RunFolder.open(Path(path).expanduser()))

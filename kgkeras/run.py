@@ -25,13 +25,15 @@ class Run:
     Attributes:
         path: the run folder.
         config: as in config.json.
-        metrics: as in metrics.json.
+        metrics: as in metrics.json. Empty for an interrupted run.
     """
 
     def __init__(self, folder: RunFolder) -> None:
         self._folder, self.path = RunFolder(folder.path.absolute()), folder.path
         self.config: dict[str, Any] = folder.read_json("config.json")
-        self.metrics: dict[str, Any] = folder.read_json("metrics.json")
+        self.metrics: dict[str, Any] = folder.read_json("metrics.json") if folder.finished else {}
+        if not self.metrics:
+            say(f"The run in {self.path} has not finished. This is its best model so far.")
 
     def __repr__(self) -> str:
         return f"Run({str(self.path)!r})"
@@ -84,8 +86,8 @@ class Run:
         thresholds = predictor.calibration.thresholds
         if thresholds is None and not rows.truth.all():
             say("This run was judged by ranking, so the false triples are left out.")
-        known = graph.index(graph.train, graph.valid, graph.test, rows)
-        judge = resolve("experiments.evaluation:Judge")(predictor.scorer, graph, settings, known)
+        judges = resolve("experiments.evaluation:Judge")
+        judge = judges.for_test(predictor.scorer, graph, settings, rows)
         return judge.measure(rows, thresholds)
 
     def _find(self, role: str, label: str) -> int:
@@ -98,7 +100,11 @@ class Run:
 
     @cached_property
     def _predictor(self) -> "Predictor":
-        graph, calibration = self.graph, self._folder.read_calibration()
-        scorer = resolve("common.scoring:ModelScorer")(self.model)
+        graph, scorer = self.graph, resolve("common.scoring:ModelScorer")(self.model)
+        if self.metrics:
+            calibration = self._folder.read_calibration()
+        else:
+            judges, settings = resolve("experiments.evaluation:Judge"), self._folder.read_settings()
+            calibration = judges.for_validation(scorer, graph, settings).calibrate()
         known = graph.index(graph.train, graph.valid, graph.test)
         return resolve("kgkeras.prediction:Predictor")(scorer, graph, known, calibration)

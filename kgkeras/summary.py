@@ -73,6 +73,28 @@ def print_metrics(rows: Mapping[str, Metrics]) -> None:
     _print(table)
 
 
+def print_trials(trials: pd.DataFrame, winner: int, command: str) -> None:
+    """Every trial, the best first, and what the winner gained over the recipe."""
+    metric = next(name for name in trials if name.startswith("valid_"))
+    shown = trials.drop(columns=["command", "message"])
+    shown = shown.sort_values(metric, ascending=False, kind="stable")
+    columns = (Column(name.replace("_", "\n"), justify="right", overflow="fold") for name in shown)
+    table = Table(*columns, box=box.SIMPLE_HEAD, collapse_padding=True, pad_edge=False)
+    for row in shown.to_dict("records"):
+        row[metric] = "" if pd.isna(row[metric]) else f"{row[metric]:.4f}"
+        table.add_row(*("" if pd.isna(value) else str(value) for value in row.values()))
+    _print(table)
+    by_number = trials.set_index("trial")
+    for number, message in by_number.query("status == 'failed'")["message"].items():
+        _print(f"Trial {number} failed: {message}")
+    gain = by_number[metric][winner] - by_number[metric][1]
+    if winner == 1:
+        _print("No trial beat the first, which is the recipe itself.")
+    elif pd.notna(gain):
+        _print(f"Trial {winner} wins, by {gain:.4f} on validation over the recipe (trial 1).")
+    _print(f"To repeat it: {command}\n")
+
+
 def print_predictions(frame: pd.DataFrame) -> None:
     if frame.empty:
         _print("Every candidate is a known fact. --include_known shows them.")

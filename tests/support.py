@@ -1,4 +1,9 @@
-"""Small graphs and models that several test modules use."""
+"""Small graphs, models and processes that several test modules use."""
+
+import os
+import subprocess
+import sys
+import time
 
 import numpy as np
 import pandas as pd
@@ -49,3 +54,17 @@ def scramble(model, seed=0):
 def embedded(model, ids):
     ids = tf.constant(ids, tf.int32)
     return Entities(ids, model.table(ids))
+
+
+def start_kgkeras(*arguments, **environment):
+    command = [sys.executable, "-m", "kgkeras", *map(str, arguments)]
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+    return subprocess.Popen(command, text=True, env=os.environ | environment, **pipes)
+
+
+def wait_for(condition, patience=180):
+    deadline = time.monotonic() + patience
+    while not (result := condition()):
+        assert time.monotonic() < deadline, "it never happened"
+        time.sleep(0.005)
+    return result

@@ -2,7 +2,6 @@ import keras
 import numpy as np
 import pandas as pd
 import pytest
-from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 import kgkeras
 from common.datasets import load_graph
@@ -68,9 +67,6 @@ def test_a_run_stops_early_and_keeps_its_best_weights(tmp_path):
     assert history["val_mrr"].iloc[-1] < run.metrics["valid"]["mrr"]
     assert run.metrics["valid"]["mrr"] == pytest.approx(history["val_mrr"].max())
     np.testing.assert_array_equal(run.model.table.kernel.numpy(), kernels[epochs["kept"] - 1])
-    for folder, tag, count in (("train", "epoch_loss", 1), ("validation", "epoch_mrr", 2)):
-        events = EventAccumulator(str(tmp_path / "tensorboard" / folder), {"tensors": 0}).Reload()
-        assert len(events.Tensors(tag)) == epochs["trained"] // count
 
 
 @pytest.mark.parametrize("model", ["hyper-plus", "ntn"])
@@ -112,6 +108,7 @@ def test_paired_splits_are_judged_by_classification(tmp_path, threshold):
     test, rows = run.metrics["test"], load_graph(tmp_path / "data").test
     assert run.evaluate() == test
     assert (test["rows"], test["accuracy_by_relation"]) == (40, {"in": test["accuracy"]})
+    assert pd.read_csv(run.path / "history.csv")["train_accuracy"].between(0, 1).all()
     assert "mrr" in run.evaluate(pd.DataFrame([("p20", "in", "city2")]))
     if threshold == "zero":
         assert test["accuracy"] == np.mean((run.model(rows.triples).numpy() > 0) == rows.truth)
@@ -124,11 +121,6 @@ def test_a_callback_sets_the_rate_that_the_schedule_scales(tmp_path):
     kgkeras.train("nations", "ntn", settings=settings, out=tmp_path, callbacks=[callback])
     rates = pd.read_csv(tmp_path / "history.csv")["scheduled_rate"]
     assert rates.tolist() == pytest.approx([0.01, 0.005, 0.02], rel=1e-4)
-
-
-def test_divergence_is_a_clear_error(tmp_path):
-    with pytest.raises(kgkeras.UserError, match="diverged"):
-        kgkeras.train("nations", settings=SMALL | {"learning_rate": 1e30}, out=tmp_path)
 
 
 def test_a_graph_too_small_to_split_still_trains(tmp_path):

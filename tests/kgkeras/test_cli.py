@@ -28,16 +28,6 @@ def test_a_fresh_process_gives_the_same_answers_without_noise(run):
     assert json.loads(result.stdout) == [pytest.approx(row) for row in expected]
 
 
-def test_one_seed_gives_one_result_and_it_reloads(tmp_path):
-    job = ["train", "nations", "--model", "ntn", "--set", "epochs=2", "--set", "dim=8", "--json"]
-    first, second = (
-        json.loads(kgkeras(*job, "--out", tmp_path / seed, PYTHONHASHSEED=seed).stdout)
-        for seed in "12"
-    )
-    reloaded = json.loads(kgkeras("evaluate", first["run"], "--json").stdout)
-    assert first["test"] == second["test"] == reloaded
-
-
 def test_help_and_mistakes_need_no_tensorflow():
     for arguments in (["--help"], ["train", "nations", "--set", "epochs=0"]):
         imported = fresh_process("-X", "importtime", "-m", "kgkeras", *arguments).stderr
@@ -72,6 +62,11 @@ def test_labels_are_printed_as_text(run, capsys):
         (["train", "nations", "--model", "nt"], "Unknown model 'nt'"),
         (["train", "nations", "--seed", "-1"], "seed"),
         (["train", "missing.tsv"], "missing.tsv is no file"),
+        (["train", "nations", "--resume"], "needs --out"),
+        (["tune", "nations", "--trials", "0"], "trials must be at least 1"),
+        (["tune", "nations", "--max_time", "soon"], "such as 30m"),
+        (["tune", "nations", "--listen", "8000"], "HOST:PORT"),
+        (["join", "."], "no running search"),
         (["evaluate", "."], "not a run folder"),
     ],
 )

@@ -11,8 +11,9 @@ from tests.support import team_facts, write_rows
 
 
 def test_the_folder_holds_the_documented_files(run):
-    assert {path.name for path in run.path.iterdir()} == {
+    assert {path.name for path in run.path.glob("[!.]*")} == {
         "calibration.npz",
+        "checkpoint.npz",
         "config.json",
         "facts.npz",
         "history.csv",

@@ -1,0 +1,55 @@
+"""What a folder records of its job, and whether another job is the same."""
+
+from collections.abc import Mapping
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+from common.errors import UserError
+from experiments.job import Job
+
+FORMAT_VERSION = 1
+LIBRARIES = ("kgkeras", "tensorflow", "keras", "numpy")
+
+
+def job_config(job: Job) -> dict[str, Any]:
+    return {
+        "format_version": FORMAT_VERSION,
+        "data": job.data,
+        "benchmark": job.graph.benchmark,
+        "data_checksum": job.graph.checksum(),
+        "model": job.model,
+        "recipe": job.recipe,
+        "changes": job.changes,
+        **job.text.record(),
+        "seed": job.seed,
+        "settings": job.settings.model_dump(),
+        "versions": {library: version(library) for library in LIBRARIES},
+    }
+
+
+def require_same_job(path: Path, stored: Mapping[str, Any], wanted: Mapping[str, Any]) -> None:
+    """Causes come before their effects: a seed changes a split, and the data changes settings."""
+    require_same(path, stored, wanted, ["model", "recipe", "seed"])
+    if stored["data_checksum"] != wanted["data_checksum"]:
+        raise UserError(
+            f"{path} was made from other data: the facts, names or descriptions of "
+            f"{stored['data']}, as they were then. Give those, or choose another --out."
+        )
+    require_same(path, stored, wanted, ["words"])
+    require_same(path, stored["settings"], wanted["settings"])
+
+
+def require_same(
+    path: Path, stored: Mapping[str, Any], wanted: Mapping[str, Any], names: list[str] | None = None
+) -> None:
+    differences = [
+        f"{name}={stored.get(name)} (now {wanted.get(name)})"
+        for name in names or {**stored, **wanted}
+        if stored.get(name) != wanted.get(name)
+    ]
+    if differences:
+        raise UserError(
+            f"{path} was made with {', '.join(differences)}. "
+            "Give the same again, or choose another --out."
+        )

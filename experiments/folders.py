@@ -1,0 +1,57 @@
+"""Choosing and holding the folder that a run or a search writes to."""
+
+import errno
+import re
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from itertools import count
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from common.errors import UserError
+from common.storage import DRAFT
+from experiments.job import Job
+
+LOCK = ".lock"
+# A process that was just killed may take a moment to let go.
+LOCK_SECONDS = 3
+
+
+class DiskFull(UserError):
+    pass
+
+
+def new_folder(job: Job, kind: str = "") -> Path:
+    data = re.sub(r"[^\w-]", "", Path(job.data).name.split(".")[0]) or "data"
+    stem = "-".join(filter(None, [data, job.model, kind, time.strftime("%Y%m%d-%H%M%S")]))
+    for attempt in count(1):
+        path = Path("runs", stem if attempt == 1 else f"{stem}-{attempt}")
+        try:
+            path.mkdir(parents=True)
+            break
+        except FileExistsError:
+            continue
+    return path
+
+
+def require_unused(path: Path) -> None:
+    """What a process leaves when it is killed before its first file does not count."""
+    if path.is_file() or any(not own.name.startswith((LOCK, DRAFT)) for own in path.glob("*")):
+        raise UserError(f"{path} is already in use. Choose another --out, or delete it first.")
+
+
+@contextmanager
+def writing_to(path: Path) -> Iterator[None]:
+    """Keep other writers out of a folder, and explain a full disk."""
+    try:
+        path.mkdir(parents=True, exist_ok=True)
+        with FileLock(path / LOCK, timeout=LOCK_SECONDS):
+            yield
+    except Timeout as error:
+        raise UserError(f"Another process is writing to {path}. Stop it, or wait.") from error
+    except OSError as error:
+        if error.errno not in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+            raise
+        raise DiskFull(f"There is no room to write to {path}: {error.strerror}.") from error

@@ -1,0 +1,126 @@
+"""The search folder: what is searched, each trial's run and outcome, and the winner."""
+
+import json
+import shutil
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any, Literal
+
+import pandas as pd
+
+from common.storage import DRAFT, reading, replacing, write_json
+from experiments.config import job_config, require_same, require_same_job
+from experiments.folders import require_unused
+from experiments.run_folder import RunFolder
+from experiments.search.plan import SearchPlan
+
+OUTCOME = "trial.json"
+# What only the winner needs.
+HEAVY_FILES = ("model.keras", "checkpoint.npz", "facts.npz", "vocabulary.json")
+
+
+@dataclass(frozen=True)
+class Outcome:
+    trial: int
+    settings: dict[str, Any]
+    status: Literal["finished", "hopeless", "failed"]
+    #: The validation figure. For a hopeless trial, the best before it was stopped.
+    score: float | None = None
+    seconds: float | None = None
+    command: str = ""
+    message: str = ""
+
+
+@dataclass(frozen=True)
+class SearchFolder:
+    path: Path
+
+    @property
+    def best(self) -> RunFolder:
+        return RunFolder(self.path / "best")
+
+    def trial(self, number: int) -> RunFolder:
+        return RunFolder(self.path / "trials" / f"{number:03}")
+
+    def check(self, plan: SearchPlan | None) -> None:
+        """Refuse a folder that holds anything but this search."""
+        if not (self.path / "search.json").is_file():
+            require_unused(self.path)
+        elif plan:
+            stored, wanted = self.read_json("search.json"), _config(plan)
+            require_same_job(self.path, stored, wanted)
+            require_same(self.path, stored, wanted, ["tuner"])
+            require_same(self.path, _ranges(stored), _ranges(wanted))
+
+    def begin(self, plan: SearchPlan) -> None:
+        self.check(plan)
+        write_json(self.path / "search.json", _config(plan))
+
+    def read_json(self, name: str | Path) -> Any:
+        with reading(self.path / name) as path:
+            return json.loads(path.read_bytes())
+
+    def write_outcome(self, outcome: Outcome) -> None:
+        path = self.trial(outcome.trial).path
+        path.mkdir(parents=True, exist_ok=True)
+        write_json(path / OUTCOME, asdict(outcome))
+
+    def outcome(self, run: RunFolder) -> Outcome | None:
+        """None until the trial has ended."""
+        return Outcome(**run.read_json(OUTCOME)) if (run.path / OUTCOME).exists() else None
+
+    def outcomes(self) -> list[Outcome]:
+        found = (self.outcome(RunFolder(path)) for path in self.path.glob("trials/*"))
+        return sorted(filter(None, found), key=lambda outcome: outcome.trial)
+
+    def leader(self) -> Outcome | None:
+        """The best finished trial. The earliest wins a tie, so that the recipe does."""
+        finished = [outcome for outcome in self.outcomes() if outcome.status == "finished"]
+        return max(finished, key=lambda outcome: outcome.score or 0, default=None)
+
+    def table(self, metric: str) -> pd.DataFrame:
+        rows = [
+            {"trial": own.trial, "status": own.status, f"valid_{metric}": own.score}
+            | own.settings
+            | {"seconds": own.seconds, "command": own.command, "message": own.message}
+            for own in self.outcomes()
+        ]
+        return pd.DataFrame(rows)
+
+    def tidy(self, metric: str) -> None:
+        """List the trials so far, and free the room of those that can no longer win."""
+        ended, leader = self.outcomes(), self.leader()
+        for outcome in ended:
+            for name in HEAVY_FILES if outcome != leader else ():
+                (self.trial(outcome.trial).path / name).unlink(missing_ok=True)
+        with replacing(self.path / "trials.csv") as draft:
+            self.table(metric).to_csv(draft, index=False)
+
+    def crown(self, winner: Outcome) -> None:
+        """Make `best` a copy of this trial's run, unless it is one already."""
+        if self.outcome(self.best) == winner:
+            return
+        source, draft = self.trial(winner.trial).path, self.path / f"{DRAFT}best"
+        shutil.rmtree(draft, ignore_errors=True)
+        shutil.copytree(source, draft)
+        for row in draft.glob("tensorboard/events.*"):  # the trial has it in HParams already
+            row.unlink()
+        former = self.path / f"{DRAFT}former"
+        shutil.rmtree(former, ignore_errors=True)
+        if self.best.path.exists():
+            self.best.path.rename(former)
+        draft.rename(self.best.path)
+        shutil.rmtree(former, ignore_errors=True)
+
+
+def _config(plan: SearchPlan) -> dict[str, Any]:
+    return job_config(plan.job) | {
+        "tuner": plan.tuner,
+        "space": {name: str(values) for name, values in plan.space.items()},
+        "given": {"words": plan.job.words, "descriptions": plan.job.descriptions},
+        "histograms": plan.histograms,
+    }
+
+
+def _ranges(config: dict[str, Any]) -> dict[str, str]:
+    return {f"--range {name}": values for name, values in config["space"].items()}
