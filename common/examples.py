@@ -73,7 +73,7 @@ class TripleExamples(Examples):
 
     Args:
         block_answers: if a block's other answers are rivals too, they join those counts.
-        neighbours: adds `neighbours` [G, B, 1], a hard false answer for each query.
+        neighbours: adds `neighbours` [G, B, K], hard false answers for each query.
     """
 
     def __init__(
@@ -112,9 +112,7 @@ class TripleExamples(Examples):
             "negatives_log_count": log_count(negatives, pools),
         }
         if self._neighbours:
-            drawn, found = self._neighbours.draw(random, self.subjects[rows], relations)
-            # The subject is never its own rival, so it stands for "none".
-            targets["neighbours"] = np.where(found, drawn, self.subjects[rows])[..., None]
+            targets["neighbours"] = self._neighbours.draw(random, self.subjects[rows], relations)
         return targets
 
 

@@ -26,7 +26,10 @@ OBJECTIVES_OF = {
         ["thinning", "sampler", "degree_power", "negatives", "share_negatives"],
         ("margin", "sampled"),
     ),
-    **dict.fromkeys(["block_rivals", "neighbour_weight", "mask_known"], ("sampled",)),
+    **dict.fromkeys(
+        ["block_rivals", "neighbour_weight", "neighbours", "hinting_share", "mask_known"],
+        ("sampled",),
+    ),
     "label_smoothing": ("exact",),
 }
 
@@ -78,6 +81,8 @@ class Settings(Strict):
     share_negatives: Literal["batch", "block", "example"] = "block"
     block_rivals: bool = False
     neighbour_weight: NonNegativeFloat = 0.0
+    neighbours: PositiveInt = 1
+    hinting_share: Share = 0.1
     mask_known: bool = False
 
     epochs: PositiveInt

@@ -55,13 +55,14 @@ def build_examples(job: Job) -> Examples:
     if settings.objective == "exact":
         return QueryExamples(index, BatchPlan(index.queries()[1], *batching), job.seed)
     keep = np.minimum(1, (index.counts(triples[:, 0], triples[:, 1]) / 2) ** -settings.thinning)
-    plan, sampler = BatchPlan(triples[:, 1], *batching, keep), _sampler(job, index)
-    sharing = settings.share_negatives
+    plan = BatchPlan(triples[:, 1], *batching, keep if settings.thinning else None)
+    sampler, sharing = _sampler(job, index), settings.share_negatives
     shares = neighbours = None
     if settings.objective == "sampled" and settings.block_rivals:
         shares = AnswerShares(triples, keep, index.entities)
     if settings.objective == "sampled" and settings.neighbour_weight:
-        neighbours = NeighbourSampler(triples, index.entities, 2 * len(graph.relations))
+        sizes = (index.entities, 2 * len(graph.relations))
+        neighbours = NeighbourSampler(triples, *sizes, settings.neighbours, settings.hinting_share)
     return TripleExamples(
         triples, plan, sampler, settings.negatives, sharing, job.seed, shares, neighbours
     )

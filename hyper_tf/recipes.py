@@ -59,7 +59,7 @@ FEWEST_STEPS, MOST_EPOCHS = 1000, 100
 
 
 def sampled(ranges: Ranges, restated: Ranges, graph: Profile) -> dict[str, Any]:
-    """HypER+ with a sampled softmax. A range runs from a sparse graph's value to a dense one's."""
+    """HypER with a sampled softmax. A range runs from a sparse graph's value to a dense one's."""
     density = _position(math.log(graph.triples / graph.entities), math.log(SPARSE), math.log(DENSE))
     values = {name: _between(*ends, density) for name, ends in ranges.items()}
     recall = _position(graph.restated, FEW_RESTATED, MOST_RESTATED)
@@ -77,8 +77,6 @@ def sampled(ranges: Ranges, restated: Ranges, graph: Profile) -> dict[str, Any]:
     epochs = min(MOST_EPOCHS, max(values["epochs"], round(FEWEST_STEPS * batch_size / examples)))
     negatives = min(graph.entities, values["negatives"])
     return values | {
-        "relation_norm": True,
-        "hidden_dropout_last": True,
         "map_dropout": 0.0,
         "relu": False,
         "statistics": "graph",
@@ -106,7 +104,7 @@ def sampled(ranges: Ranges, restated: Ranges, graph: Profile) -> dict[str, Any]:
 
 
 def _position(value: float, low: float, high: float) -> float:
-    return min(1.0, max(0.0, (value - low) / (high - low)))
+    return float(np.interp(value, [low, high], [0, 1]))
 
 
 def _between(first: float, second: float, position: float) -> Any:
@@ -114,9 +112,8 @@ def _between(first: float, second: float, position: float) -> Any:
     return round(first + position * (second - first), None if isinstance(first, int) else 4)
 
 
-def sampled_plain(ranges: Ranges, restated: Ranges, graph: Profile) -> dict[str, Any]:
-    plain = {"relation_norm": False, "hidden_dropout_last": False}
-    return sampled(ranges, restated, graph) | plain
+def sampled_plus(ranges: Ranges, restated: Ranges, graph: Profile) -> dict[str, Any]:
+    return sampled(ranges, restated, graph) | {"relation_norm": True, "hidden_dropout_last": True}
 
 
 def paper(graph: Profile) -> dict[str, Any]:
@@ -157,5 +154,7 @@ def _sampled_recipes(model: Callable[[Ranges, Ranges, Profile], Any]) -> dict[st
     return {"fast": Recipe(fast), "best": Recipe(best, "builtin", BEST_SETTINGS, descriptions=True)}
 
 
-RECIPES = _sampled_recipes(sampled_plain) | {"paper": Recipe(paper, "none", AUTHORS_SETTINGS)}
-PLUS_RECIPES = _sampled_recipes(sampled) | {"paper": Recipe(paper_plus, "none", THESIS_SETTINGS)}
+RECIPES = _sampled_recipes(sampled) | {"paper": Recipe(paper, "none", AUTHORS_SETTINGS)}
+PLUS_RECIPES = _sampled_recipes(sampled_plus) | {
+    "paper": Recipe(paper_plus, "none", THESIS_SETTINGS)
+}

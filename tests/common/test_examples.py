@@ -91,16 +91,16 @@ def test_a_blocks_other_answers_join_the_expected_counts():
 def test_neighbours_come_from_relations_that_do_not_hint_at_the_query():
     married, knows, works_for = range(3)
     edges = [(0, married, 1), (0, knows, 1), (0, works_for, 2), (3, married, 4), (3, knows, 4)]
-    sampler = NeighbourSampler(np.array(edges), entities=5, relations=3)
 
-    def drawn(subject, relation):
-        random = np.random.default_rng(0)
-        neighbours, found = sampler.draw(random, np.full(200, subject), np.array([relation]))
-        return set(neighbours[found])
+    def drawn(subject, relation, share=0.1):
+        sampler = NeighbourSampler(np.array(edges), 5, 3, count=200, hinting_share=share)
+        ids = sampler.draw(np.random.default_rng(0), np.array([subject]), np.array([relation]))
+        return set(ids[0]) - {subject}
 
     assert drawn(0, knows) == {2}
     assert drawn(0, works_for) == {1}
     assert drawn(3, knows) == set()
+    assert drawn(3, knows, share=1) == {4}
 
 
 def test_the_fact_filter_finds_every_fact_and_few_others():
