@@ -88,7 +88,8 @@ class Worker(BaseTuner):
 
     def _record(self, outcome: Outcome) -> None:
         folder = self._folder
-        results = {} if outcome.score is None else {f"valid_{self._plan.metric}": outcome.score}
+        # The dashboard shows the first metrics in the alphabet.
+        results = {} if outcome.score is None else {f"best_{self._plan.metric}": outcome.score}
         name = f"{folder.path.name}/{outcome.trial}"
         values = outcome.settings | {"status": outcome.status}
         write_trial(folder.trial(outcome.trial).path / "tensorboard", name, values, results)

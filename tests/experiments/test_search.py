@@ -57,7 +57,7 @@ def test_a_search_survives_a_killed_worker_and_a_killed_chief(tmp_path, capsys):
     assert len(list(out.glob("trials/*/model.keras"))) == 1
     row = EventAccumulator(str(folder.trial(1).path / "tensorboard")).Reload()
     assert row.PluginTagToContent("hparams")
-    assert row.Scalars("valid_mrr")[0].value == pytest.approx(trials["valid_mrr"][0])
+    assert row.Scalars("best_mrr")[0].value == pytest.approx(trials["valid_mrr"][0])
 
     main([*shlex.split(result["command"])[1:], "--out", str(tmp_path / "again"), "--json"])
     assert json.loads(capsys.readouterr().out)["test"] == result["test"]
