@@ -3,6 +3,11 @@ from pathlib import Path
 from setuptools import find_packages, setup
 
 PACKAGES = ["common", "ntn_tf", "hyper_tf", "paths_tf", "experiments", "kgkeras"]
+FEATURES = {
+    "spreadsheets": ["python-calamine>=0.12", "xlsxwriter>=3.3"],
+    "rdf": ["pyoxigraph>=0.5.13"],
+}
+EVERY_FEATURE = [library for libraries in FEATURES.values() for library in libraries]
 
 setup(
     name="kgkeras",
@@ -32,8 +37,10 @@ setup(
         "tensorflow>=2.22",
     ],
     extras_require={
+        **FEATURES,
+        "all": EVERY_FEATURE,
         "gpu": ["tensorflow[and-cuda]>=2.22"],
-        "dev": ["hypothesis", "import-linter", "mypy", "psutil", "pytest", "ruff"],
+        "dev": [*EVERY_FEATURE, "hypothesis", "import-linter", "mypy", "psutil", "pytest", "ruff"],
     },
     entry_points={"console_scripts": ["kgkeras = kgkeras.cli:main"]},
 )

@@ -1,30 +1,31 @@
 """From DATA (a benchmark's name, a folder or one file) to a graph."""
 
 import hashlib
+import unicodedata
 from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
+from typing import TypeAlias
 
 import pandas as pd
 from pydantic import TypeAdapter
 
-from common.cells import read_bytes
+from common.arrays import Bools
 from common.console import say
 from common.descriptions import LAYOUTS, read_descriptions
 from common.downloads import SHIPPED, Source, data_folders, download
-from common.errors import UserError
-from common.graph import SPLITS, Graph, build_graph
-from common.misreads import refuse_foreign_split
+from common.errors import UserError, unknown
+from common.graph import SPLITS, Graph, Split, build_graph, encode, training_labels_first
+from common.index import AnswerIndex
+from common.reading.files import read_bytes
+from common.reading.folders import files_in, read_split_file
+from common.reading.misreads import refuse_foreign_split
+from common.reading.options import FOUND_OUT, DataOptions
+from common.reading.triples import Triples, read_pairs, read_triples
 from common.settings import Strict
 from common.splitting import hold_out
-from common.triple_files import read_names, read_triples
 
-FILE_STEMS = {
-    "train": ("train", "training"),
-    "valid": ("valid", "validation", "val", "dev"),
-    "test": ("test", "testing"),
-    "names": ("entity_names",),
-}
-DESCRIPTION_STEMS = {"descriptions": ("entity_descriptions",)}
+Data: TypeAlias = str | Path | pd.DataFrame
 
 
 class Descriptions(Source):
@@ -46,52 +47,94 @@ BENCHMARKS = TypeAdapter(dict[str, Benchmark]).validate_json(
 )
 
 
-def load_graph(data: str | Path | pd.DataFrame, seed: int = 0) -> Graph:
-    """Read DATA. Without a validation file, `seed` decides which rows are held out."""
-    if isinstance(data, pd.DataFrame):
-        return _read_graph({"train": data}, seed)
-    path = Path(data).expanduser()
-    files = {"train": path} if path.is_file() else _files_in(path)
-    if "train" in files:
-        return _read_graph(files, seed)
-    if str(data).lower() in BENCHMARKS:
-        return _load_benchmark(str(data).lower(), seed)
-    if path.is_dir():
-        raise UserError(f"{path} has no train file. Name its splits train, valid and test (.txt).")
-    raise UserError(f"{data} is no file, folder or benchmark ({', '.join(BENCHMARKS)}).")
+def load_graph(
+    data: Data, seed: int = 0, options: DataOptions = FOUND_OUT, seen: pd.DataFrame | None = None
+) -> Graph:
+    """Read DATA. Without a validation file, `seed` decides which rows are held out.
+
+    `seen` are labelled facts that a model has learned already, and that therefore stay in train.
+    """
+    if not 0 <= seed < 2**31:
+        raise UserError(f"The seed must be between 0 and {2**31 - 1}, not {seed}.")
+    graph, names, missing = read_graph(data, options)
+    if seen is not None:
+        graph = _with_seen_in_train(graph, seen)
+    if "valid" in missing:
+        say(f"No {' or '.join(missing)} file, so rows of the data are held out.")
+        pinned = None if seen is None else _among(graph.train, seen, graph)
+        parts = hold_out(graph.train, missing, seed, graph.targets, pinned)
+        graph = replace(graph, **parts)  # type: ignore[arg-type]
+    graph = training_labels_first(graph)
+    return graph.named(names) if names else graph
 
 
-def find_descriptions(data: str | Path | pd.DataFrame, benchmark: str | None) -> dict[str, str]:
+def read_graph(data: Data, options: DataOptions) -> tuple[Graph, dict[str, str], list[str]]:
+    """The graph as its files have it, its entities' names, and the splits that have no file."""
+    files, asked = _find_files(data)
+    if isinstance(data, pd.DataFrame) or not files:
+        parts = {"train": read_triples(data, options, whole_graph=True)}
+    else:
+        splits = [split for split in SPLITS if split in files]
+        parts = {name: read_split_file(files[name], options, name == "train") for name in splits}
+    train = parts["train"]
+    if not train.rows["truth"].any():
+        raise UserError(f"{train.source} has no true triple to learn from.")
+    for part in list(parts.values())[1:]:
+        refuse_foreign_split(part.rows, part.source, train.rows)
+    graph = build_graph({name: part.rows for name, part in parts.items()})
+    targets = tuple(_target(graph, label) for label in options.target_relation)
+    benchmark = _identify(files)
+    if asked and benchmark != asked:
+        say(f"The splits in {files['train'].parent} are not {asked} as it was published.")
+    names = _read_names(graph, parts, options.entity_names or files.get("names"), options)
+    graph = replace(graph, benchmark=None if targets else benchmark, targets=targets)
+    return graph, names, [split for split in SPLITS if split not in parts]
+
+
+def find_descriptions(
+    data: Data, benchmark: str | None, options: DataOptions = FOUND_OUT
+) -> dict[str, str]:
     """Descriptions by label, from DATA's folder or for a benchmark. Empty if there are none."""
+    if options.entity_descriptions:
+        return read_descriptions(Path(options.entity_descriptions).expanduser())
     folders = [] if isinstance(data, pd.DataFrame) else [Path(data).expanduser()]
     if benchmark:
         folders += [folder / benchmark for folder in data_folders()]
     for folder in folders:
-        if path := _files_in(folder, DESCRIPTION_STEMS).get("descriptions"):
+        if path := files_in(folder).get("descriptions"):
             return read_descriptions(path)
     if benchmark and (source := BENCHMARKS[benchmark].descriptions):
         return LAYOUTS[source.layout](download(source, f"{benchmark}/entity_descriptions.tsv"))
     return {}
 
 
-def _load_benchmark(name: str, seed: int) -> Graph:
+def _find_files(data: Data) -> tuple[dict[str, Path], str | None]:
+    """The files of a folder or a benchmark, and the latter's name. One table has none."""
+    if isinstance(data, pd.DataFrame) or (path := Path(data).expanduser()).is_file():
+        return {}, None
+    if "train" in (files := files_in(path)):
+        return files, None
+    if (name := str(data).lower()) in BENCHMARKS:
+        return _benchmark_files(name), name
+    if path.is_dir():
+        raise UserError(f"{path} has no train file. Name its splits train, valid and test (.txt).")
+    raise UserError(f"{data} is no file, folder or benchmark ({', '.join(BENCHMARKS)}).")
+
+
+def _benchmark_files(name: str) -> dict[str, Path]:
     benchmark, files = BENCHMARKS[name], {}
     if benchmark.notice:
         say(benchmark.notice)
-    folders = [folder / name for folder in data_folders()]
     if benchmark.names_of:
-        files["names"] = _files_in(SHIPPED / benchmark.names_of)["names"]
-    for folder in reversed(folders):
-        files |= _files_in(folder)
+        files["names"] = files_in(SHIPPED / benchmark.names_of)["names"]
+    for folder in reversed(data_folders()):
+        files |= files_in(folder / name)
     for split, source in benchmark.splits.items():
         if split not in files:
             files[split] = download(source, f"{name}/{split}.txt")
     if benchmark.names and "names" not in files:
         files["names"] = download(benchmark.names, f"{name}/entity_names.tsv")
-    graph = _read_graph(files, seed)
-    if graph.benchmark != name:
-        say(f"The splits in {files['train'].parent} are not {name} as it was published.")
-    return graph
+    return files
 
 
 def _identify(files: Mapping[str, Path]) -> str | None:
@@ -105,28 +148,38 @@ def _identify(files: Mapping[str, Path]) -> str | None:
     return None
 
 
-def _files_in(folder: Path, roles: Mapping[str, tuple[str, ...]] = FILE_STEMS) -> dict[str, Path]:
-    files = {}
-    paths = sorted(path for path in folder.glob("*") if path.is_file())
-    for role, stems in roles.items():
-        found = [path for path in paths if path.name.lower().split(".")[0] in stems]
-        if len(found) > 1:
-            raise UserError(f"{found[0]} and {found[1]} could both be the {role} file. Keep one.")
-        if found:
-            files[role] = found[0]
-    return files
+def _target(graph: Graph, label: str) -> int:
+    label = unicodedata.normalize("NFC", label.strip())
+    if label not in graph.relations:
+        raise unknown("target relation", label, graph.relations.tolist())
+    return int(graph.relations.get_loc(label))
 
 
-def _read_graph(files: Mapping[str, Path | pd.DataFrame], seed: int) -> Graph:
-    train = read_triples(files["train"], whole_graph=True)
-    if not train["truth"].any():
-        raise UserError(f"{train.attrs['source']} has no true triple to learn from.")
-    tables = {split: read_triples(files[split]) for split in ("valid", "test") if split in files}
-    for rows in tables.values():
-        refuse_foreign_split(rows, train)
-    if "valid" not in tables:
-        missing = [split for split in ("valid", "test") if split not in tables]
-        say(f"No {' or '.join(missing)} file, so rows of {train.attrs['source']} are held out.")
-        tables |= hold_out(train, missing, seed)
-    names = read_names(files["names"]) if "names" in files else None
-    return build_graph({"train": train, "test": train[:0]} | tables, names, _identify(files))
+def _read_names(
+    graph: Graph, parts: Mapping[str, Triples], path: str | Path | None, options: DataOptions
+) -> dict[str, str]:
+    names = {label: name for part in parts.values() for label, name in part.names.items()}
+    listed = read_pairs(path, options.encoding) if path else {}
+    if options.entity_names and listed.keys().isdisjoint(graph.entities.tolist()):
+        raise UserError(
+            f"{path} names no entity of the graph. Its first column must hold labels, such as "
+            f"{graph.entities[0]!r}."
+        )
+    return names | listed
+
+
+def _among(rows: Split, facts: pd.DataFrame, graph: Graph) -> Bools:
+    triples = encode(facts.assign(truth=True), graph.entities, graph.relations).triples
+    return AnswerIndex(triples[(triples >= 0).all(axis=1)], len(graph.entities)).contains(
+        rows.triples
+    )
+
+
+def _with_seen_in_train(graph: Graph, seen: pd.DataFrame) -> Graph:
+    valid, test = (_among(rows, seen, graph) for rows in (graph.valid, graph.test))
+    if not (moved := valid.sum() + test.sum()):
+        return graph
+    say(f"The earlier run has learned {moved:,} of the held-out rows, so they join train.")
+    train = graph.train + graph.valid[valid] + graph.test[test]
+    parts = {"train": train, "valid": graph.valid[~valid], "test": graph.test[~test]}
+    return replace(graph, benchmark=None, **parts)  # type: ignore[arg-type]

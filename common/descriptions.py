@@ -8,8 +8,11 @@ from pathlib import Path
 import numpy as np
 import scipy.sparse
 
-from common.cells import parse_cells, read_text
 from common.name_vectors import TextVectors
+from common.reading.delimited import parse_cells
+from common.reading.files import kind_of, read_text
+from common.reading.options import FOUND_OUT
+from common.reading.tables import PARQUET, WORKBOOKS, read_cells
 from common.word_vectors import look_up
 
 _WORD = re.compile(r"[^\W_]+")
@@ -19,8 +22,11 @@ _QUOTED_AFTER_TAB = re.compile(r'(?<=\t)"(?:[^"\t]|"")*"')
 
 def read_descriptions(path: Path) -> dict[str, str]:
     """From lines of a label and its text. Only the words count, so further cells join the text."""
-    text = _QUOTED_AFTER_TAB.sub(lambda cell: " ".join(cell[0].splitlines()), read_text(path))
-    rows = parse_cells(text, str(path), 2).to_numpy()
+    if kind_of(path) in (*WORKBOOKS, *PARQUET):
+        rows = read_cells(path, 2, FOUND_OUT).to_numpy()
+    else:
+        text = _QUOTED_AFTER_TAB.sub(lambda cell: " ".join(cell[0].splitlines()), read_text(path))
+        rows = parse_cells(text, str(path), 2).to_numpy()
     return {label: " ".join(cells).strip() for label, *cells in rows if any(cells)}
 
 

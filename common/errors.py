@@ -1,6 +1,8 @@
 """The error for mistakes that a user can mend."""
 
+import importlib
 from collections.abc import Collection
+from types import ModuleType
 
 from rapidfuzz import fuzz, process, utils
 
@@ -22,6 +24,19 @@ class Diverged(UserError):
 def require_finite(finite: object) -> None:
     if not finite:
         raise Diverged
+
+
+def require_positive(**counts: int | None) -> None:
+    for name, count in counts.items():
+        if count is not None and count < 1:
+            raise UserError(f"{name} must be at least 1, not {count}.")
+
+
+def require_extra(module: str, extra: str) -> ModuleType:
+    try:
+        return importlib.import_module(module)
+    except ModuleNotFoundError as error:
+        raise UserError(f'This needs an extra: pip install "kgkeras[{extra}]"') from error
 
 
 def unknown(kind: str, name: str, choices: Collection[str]) -> UserError:

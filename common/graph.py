@@ -9,6 +9,8 @@ from typing import Self
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from common.arrays import Bools, Ints
 from common.index import AnswerIndex
@@ -31,6 +33,13 @@ class Split:
     def facts(self) -> Ints:
         return self.triples[self.truth]
 
+    def __getitem__(self, chosen: Ints | Bools | slice) -> "Split":
+        return Split(self.triples[chosen], self.truth[chosen])
+
+    def __add__(self, other: "Split") -> "Split":
+        triples = np.concatenate([self.triples, other.triples])
+        return Split(triples, np.concatenate([self.truth, other.truth]))
+
 
 @dataclass(frozen=True, eq=False)
 class Graph:
@@ -39,6 +48,7 @@ class Graph:
     Ids below `trained_entities` are those of the training facts. Relation `r + R` is the inverse
     of `r`. `names` are readable entity names, where the labels are opaque ids. `benchmark` is set
     only when the files are the published ones, and `descriptions` only when they were asked for.
+    `targets` are the relations that figures are about, if not all.
     """
 
     entities: pd.Index
@@ -49,14 +59,43 @@ class Graph:
     names: pd.Index | None = None
     benchmark: str | None = None
     descriptions: list[str] | None = None
+    targets: tuple[int, ...] = ()
 
     @cached_property
     def trained_entities(self) -> int:
         return int(self.train.facts[:, [0, 2]].max()) + 1
 
+    @cached_property
+    def untrained(self) -> Bools:
+        """Marks the entities that are in no training fact."""
+        return np.bincount(self.train.facts[:, [0, 2]].ravel(), minlength=len(self.entities)) == 0
+
     @property
     def entity_text(self) -> pd.Index:
         return self.entities if self.names is None else self.names
+
+    @cached_property
+    def rows(self) -> Split:
+        return self.train + self.valid + self.test
+
+    def aimed(self, rows: Split) -> Split:
+        """Those of the rows that count in figures."""
+        return rows[np.isin(rows.triples[:, 1], self.targets)] if self.targets else rows
+
+    def unsplit(self) -> Self:
+        """With every row in train."""
+        return replace(self, train=self.rows, valid=self.valid[:0], test=self.test[:0])
+
+    def labels(self, triples: Ints) -> dict[str, pd.Index]:
+        vocabularies = (self.entities, self.relations, self.entities)
+        return {role: vocabularies[i][triples[:, i]] for i, role in enumerate(COLUMNS)}
+
+    def labelled(self, triples: Ints) -> pd.DataFrame:
+        return pd.DataFrame(self.labels(triples))
+
+    def named(self, names: Mapping[str, str]) -> Self:
+        texts = [names.get(label, label) for label in self.entities.tolist()]
+        return replace(self, names=pd.Index(texts))
 
     def described(self, texts: Mapping[str, str]) -> Self:
         return replace(self, descriptions=[texts.get(label, "") for label in self.entities])
@@ -73,7 +112,7 @@ class Graph:
     def checksum(self) -> str:
         """SHA-256 of the labels, texts and splits."""
         labels = [self.entities.tolist(), self.relations.tolist(), self.entity_text.tolist()]
-        digest = hashlib.sha256(json.dumps([*labels, self.descriptions]).encode())
+        digest = hashlib.sha256(json.dumps([*labels, self.descriptions, self.targets]).encode())
         for split in (self.train, self.valid, self.test):
             digest.update(hashlib.sha256(split.triples.tobytes() + split.truth.tobytes()).digest())
         return digest.hexdigest()
@@ -86,31 +125,57 @@ def invert(triples: Ints, relations: int) -> Ints:
 
 def encode(rows: pd.DataFrame, entities: pd.Index, relations: pd.Index) -> Split:
     """Turn labelled rows into ids. A label that its vocabulary lacks becomes -1."""
-    vocabularies = zip(COLUMNS, (entities, relations, entities), strict=True)
-    ids = [vocabulary.get_indexer(pd.Index(rows[column])) for column, vocabulary in vocabularies]
+    ids = []
+    for role, vocabulary in zip(COLUMNS, (entities, relations, entities), strict=True):
+        codes, labels = _distinct(rows[role])
+        places = pc.index_in(labels, pa.array(vocabulary, pa.large_string()))
+        ids.append(places.fill_null(-1).to_numpy()[codes])
     return Split(np.stack(ids, axis=1).astype(np.int32), rows["truth"].to_numpy(bool))
 
 
-def build_graph(
-    tables: Mapping[str, pd.DataFrame],
-    names: Mapping[str, str] | None = None,
-    benchmark: str | None = None,
-) -> Graph:
-    """Number the labels of the three splits' tables (head, relation, tail, truth)."""
-    train = tables["train"]
-    in_order = [train[train["truth"]], *(tables[split] for split in SPLITS)]
-    entities = _vocabulary([pd.concat([rows["head"], rows["tail"]]) for rows in in_order])
-    relations = _vocabulary([rows["relation"] for rows in in_order])
-    return Graph(
-        entities,
-        relations,
-        **{split: encode(tables[split], entities, relations) for split in SPLITS},
-        names=pd.Index([names.get(label, label) for label in entities]) if names else None,
-        benchmark=benchmark,
-        descriptions=None,
+def build_graph(tables: Mapping[str, pd.DataFrame]) -> Graph:
+    """Number the labels of the splits' tables (head, relation, tail, truth) in sorted order."""
+
+    def vocabulary(*roles: str) -> pd.Index:
+        parts = [_distinct(rows[role])[1] for rows in tables.values() for role in roles]
+        return pd.Index(pa.concat_arrays(parts).unique().sort(), dtype="str")
+
+    entities, relations = vocabulary("head", "tail"), vocabulary("relation")
+    splits = {name: encode(rows, entities, relations) for name, rows in tables.items()}
+    train, valid, test = (splits.get(name, splits["train"][:0]) for name in SPLITS)
+    return Graph(entities, relations, train, valid, test)
+
+
+def training_labels_first(graph: Graph) -> Graph:
+    """Renumber, so that the ids of each split's new labels follow those of the splits before."""
+    groups = [graph.train.facts, graph.train.triples, graph.valid.triples, graph.test.triples]
+
+    def order(count: int, columns: list[int]) -> Ints:
+        first_group = np.zeros(count, np.int8)
+        for number, triples in reversed(list(enumerate(groups))):
+            first_group[triples[:, columns]] = number
+        return np.argsort(first_group, kind="stable")
+
+    entities, relations = order(len(graph.entities), [0, 2]), order(len(graph.relations), [1])
+    entity_ids, relation_ids = (np.argsort(own).astype(np.int32) for own in (entities, relations))
+
+    def renumbered(rows: Split) -> Split:
+        heads, links, tails = rows.triples.T
+        ids = [entity_ids[heads], relation_ids[links], entity_ids[tails]]
+        return Split(np.stack(ids, axis=1), rows.truth)
+
+    return replace(
+        graph,
+        entities=graph.entities[entities],
+        relations=graph.relations[relations],
+        train=renumbered(graph.train),
+        valid=renumbered(graph.valid),
+        test=renumbered(graph.test),
+        targets=tuple(sorted(relation_ids[list(graph.targets)].tolist())),
     )
 
 
-def _vocabulary(groups: list[pd.Series]) -> pd.Index:
-    """Each group's new labels, sorted, so that later groups never move an earlier id."""
-    return pd.Index(pd.concat([group.drop_duplicates().sort_values() for group in groups]).unique())
+def _distinct(column: pd.Series) -> tuple[Ints, pa.Array]:
+    codes, labels = pd.factorize(column)
+    array = pa.array(pd.Series(labels).astype("str"), pa.large_string())
+    return codes, array.combine_chunks() if isinstance(array, pa.ChunkedArray) else array

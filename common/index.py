@@ -36,6 +36,8 @@ class AnswerIndex:
         return np.repeat(np.arange(len(subjects)), np.diff(found.indptr)), found.indices
 
     def contains(self, triples: Ints) -> Bools:
+        if not len(triples):
+            return np.zeros(0, bool)
         rows = self._rows(triples[:, 0], triples[:, 1])
         return np.asarray(self._answers[rows, triples[:, 2]], bool)
 
@@ -54,5 +56,7 @@ class AnswerIndex:
     def _rows(self, subjects: Ints, relations: Ints) -> Ints:
         keys = self._key(subjects, relations)
         rows = np.searchsorted(self._keys, keys)
+        if not len(self._keys):
+            return rows
         found = self._keys.take(rows, mode="clip") == keys
         return np.where(found, rows, len(self._keys))

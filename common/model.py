@@ -122,6 +122,10 @@ class GraphModel(keras.Model, Generic[A]):
     def adapt(self, graph: Graph, relation_text: Floats | None) -> None:
         """Take what the model needs from the training facts, and from relation names."""
 
+    def relation_embeddings(self) -> tf.Tensor | None:
+        """[R, d], for a model that has one vector for each relation."""
+        return None
+
     def ask(self, subjects: Entities, relations: tf.Tensor, training: Training | None) -> Query:
         vectors = self.query_vectors(
             subjects.vectors[..., : self.architecture.dim], relations, training

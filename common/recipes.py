@@ -29,16 +29,17 @@ class Profile:
 
     @classmethod
     def measure(cls, graph: Graph, has_words: bool) -> Self:
-        facts, false = graph.train.facts, graph.valid.triples[~graph.valid.truth]
+        valid = graph.aimed(graph.valid)
+        facts, false = graph.train.facts, valid.triples[~valid.truth]
         in_range = [1, len(graph.entities)]
         typed = np.isin(false[:, [2, 1]] @ in_range, facts[:, [2, 1]] @ in_range)
-        held_out, linked = (np.sort(x[:, [0, 2]], 1) @ in_range for x in (graph.valid.facts, facts))
+        held_out, linked = (np.sort(x[:, [0, 2]], 1) @ in_range for x in (valid.facts, facts))
         restated = np.isin(held_out, linked)
         return cls(
             entities=graph.trained_entities,
             relations=len(np.unique(facts[:, 1])),
             triples=len(facts),
-            task=natural_task(graph.valid),
+            task=natural_task(valid),
             typed_negatives=bool(typed.sum() > TYPED_SHARE * len(false)),
             has_words=has_words,
             restated=float(restated.sum() / max(1, len(restated))),

@@ -44,6 +44,8 @@ class ModelScorer:
         return self._one_vs_all(ids, relations.astype(np.int32), self._vectors)
 
     def score_triples(self, triples: Ints) -> Floats:
+        if not len(triples):
+            return np.zeros(0, np.float32)
         per_relation = len(triples) / len(np.unique(triples[:, 1]))
         blocks, size = WIDE_BLOCKS if per_relation >= 8 else SINGLE_BLOCKS
         rows = group_by_key(np.arange(len(triples)), triples[:, 1], size)

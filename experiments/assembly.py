@@ -20,6 +20,7 @@ from common.tables import EntityTable, FreeTable, WordTable
 from common.trainer import Objective, Trainer
 from common.updates import DenseUpdate, RowAdagrad
 from common.words import word_bags
+from experiments.inheritance import inherit
 from experiments.job import Job
 from experiments.registry import find_model
 from hyper_tf.objectives import ExactOneVsAll, SampledSoftmax
@@ -44,6 +45,9 @@ def build_model(job: Job) -> GraphModel[Any]:
         blank = np.zeros((2 * len(graph.relations), dim))
         relation_text = names.relations().start(blank, None, job.seed + 1)
     model.adapt(graph, relation_text)
+    if job.earlier:
+        inherit(model, graph, job.earlier)
+        model.adapt(graph, None)
     return model
 
 

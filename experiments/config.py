@@ -18,6 +18,9 @@ def job_config(job: Job) -> dict[str, Any]:
         "data": job.data,
         "benchmark": job.graph.benchmark,
         "data_checksum": job.graph.checksum(),
+        "data_options": job.options.given(),
+        "start_from": str(job.earlier.path) if job.earlier else None,
+        "refit": job.refit,
         "model": job.model,
         "recipe": job.recipe,
         "changes": job.changes,
@@ -30,13 +33,13 @@ def job_config(job: Job) -> dict[str, Any]:
 
 def require_same_job(path: Path, stored: Mapping[str, Any], wanted: Mapping[str, Any]) -> None:
     """Causes come before their effects: a seed changes a split, and the data changes settings."""
-    require_same(path, stored, wanted, ["model", "recipe", "seed"])
+    require_same(path, stored, wanted, ["model", "recipe", "seed", "start_from"])
     if stored["data_checksum"] != wanted["data_checksum"]:
         raise UserError(
-            f"{path} was made from other data: the facts, names or descriptions of "
+            f"{path} was made from other data: the facts, texts or target relations of "
             f"{stored['data']}, as they were then. Give those, or choose another --out."
         )
-    require_same(path, stored, wanted, ["words"])
+    require_same(path, stored, wanted, ["words", *["refit"] * stored["refit"]])
     require_same(path, stored["settings"], wanted["settings"])
 
 

@@ -1,25 +1,23 @@
-"""Judging a model on held-out rows, and fitting what validation data decides."""
+"""Judging a model on held-out rows."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 
-from common.arrays import Floats, random_stream
-from common.calibration import fit_temperature
-from common.candidates import entity_candidates, relation_candidates
+from common.arrays import Floats
 from common.classification import correct_verdicts, fit_thresholds
 from common.graph import Graph, Split
 from common.index import AnswerIndex
+from common.plausibility import Plausibility
+from common.popularity import PopularityScorer
 from common.ranking import filtered_ranks, ranking_metrics
 from common.scoring import Scorer
 from common.settings import Settings
 from experiments.run_folder import Calibration
 
 Metrics = dict[str, Any]
-# How many scores each temperature is fitted on. A relation's score costs far more.
-ENTITY_SCORES, RELATION_SCORES, MOST_CALIBRATION_BLOCKS = 2**24, 50_000, 8
 
 
 @dataclass(frozen=True)
@@ -59,27 +57,33 @@ class Judge:
             "accuracy_by_relation": by_relation.to_dict(),
         }
 
+    def report(self, rows: Split, calibration: Calibration) -> Metrics:
+        """`measure`, and for a ranking with some false rows the accuracy of the verdicts too."""
+        metrics = self.measure(rows, calibration.thresholds)
+        plausibility = plausibility_of(calibration)
+        if "accuracy" in metrics or rows.truth.all() or not plausibility:
+            return metrics
+        correct = (plausibility.judge(self.scorer, rows.triples).chances > 0.5) == rows.truth
+        balanced = (correct[rows.truth].mean() + correct[~rows.truth].mean()) / 2
+        verdicts = {"accuracy": float(correct.mean()), "balanced_accuracy": float(balanced)}
+        return metrics | verdicts | {"rows": len(rows)}
+
+    def of_popularity(self, rows: Split) -> Metrics:
+        """The same figures for a baseline that only counts each relation's answers."""
+        scorer = PopularityScorer(self.graph, self.scorer.queries_per_block)
+        fitting = self.settings.model_copy(update={"threshold": "fitted"})
+        baseline = replace(self, scorer=scorer, settings=fitting)
+        metrics = baseline.measure(rows, baseline.thresholds())
+        return {name: value for name, value in metrics.items() if name != "accuracy_by_relation"}
+
     def thresholds(self) -> Floats | None:
         if self.settings.task == "ranking":
             return None
-        scores = self.scorer.score_triples(self.graph.valid.triples)
-        return fit_thresholds(scores, self.graph.valid, len(self.graph.relations))
+        valid = self.graph.aimed(self.graph.valid)
+        scores = self.scorer.score_triples(valid.triples)
+        return fit_thresholds(scores, valid, len(self.graph.relations))
 
-    def calibrate(self) -> Calibration:
-        graph, scorer, relations = self.graph, self.scorer, len(self.graph.relations)
-        if not graph.valid.truth.any():
-            return Calibration()
-        random = random_stream(0, "calibration")
-        queries = random.permutation(graph.both_directions(graph.valid.facts))
-        size = scorer.queries_per_block
-        blocks = np.clip(ENTITY_SCORES // (size * len(graph.entities)), 1, MOST_CALIBRATION_BLOCKS)
-        subjects, asked, answers = np.resize(queries, (blocks * size, 3)).T
-        facts = random.permutation(graph.valid.facts)
-        heads, links, tails = facts[: RELATION_SCORES // relations + 1].T
-        return Calibration(
-            self.thresholds(),
-            fit_temperature(entity_candidates(scorer, subjects, asked, self.known), answers),
-            fit_temperature(
-                relation_candidates(scorer, heads, tails, relations, self.known), links
-            ),
-        )
+
+def plausibility_of(calibration: Calibration) -> Plausibility | None:
+    margin, curve = calibration.margin, calibration.curve
+    return None if margin is None or curve is None else Plausibility(margin, curve)

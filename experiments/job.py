@@ -12,12 +12,24 @@ from pydantic import ValidationError
 from common.datasets import find_descriptions, load_graph
 from common.errors import UserError, unknown
 from common.graph import Graph
+from common.reading.options import FOUND_OUT, DataOptions
+from common.reading.tables import FRAME, name_of
 from common.recipes import Profile, Recipe
 from common.settings import OBJECTIVES_OF, Settings, is_read
-from experiments.registry import find_model
+from experiments.registry import DEFAULT_MODEL, find_model
 from experiments.text import Text
 
-FRAME = "DataFrame"
+
+@dataclass(frozen=True)
+class Earlier:
+    """A run to start from."""
+
+    path: Path
+    model: str
+    settings: Settings
+    graph: Graph
+    #: The facts that its model has learned, by label.
+    seen: pd.DataFrame
 
 
 @dataclass(frozen=True)
@@ -34,6 +46,9 @@ class Job:
     #: As the user gave them. `text` holds what came of it.
     words: str | None
     descriptions: bool | None
+    options: DataOptions = FOUND_OUT
+    earlier: Earlier | None = None
+    refit: bool = False
 
     @property
     def changes(self) -> dict[str, Any]:
@@ -49,6 +64,9 @@ class Job:
         """The command line that trains this job. A DataFrame is left as DATA, to be filled in."""
         parts = ["kgkeras", "train", "DATA" if self.data == FRAME else self.data]
         parts += ["--model", self.model, "--recipe", self.recipe, "--seed", str(self.seed)]
+        parts += [*self.options.flags(), *["--refit"] * self.refit]
+        if self.earlier:
+            parts += ["--start_from", str(self.earlier.path)]
         if self.words:
             parts += ["--words", self.words]
         if self.descriptions is not None:
@@ -60,22 +78,28 @@ class Job:
 
 def plan_job(
     data: str | Path | pd.DataFrame,
-    model: str,
+    model: str | None,
     recipe: str,
     overrides: Mapping[str, Any],
     words: str | Path | None,
     seed: int,
     descriptions: bool | None = None,
+    options: DataOptions = FOUND_OUT,
+    earlier: Earlier | None = None,
+    refit: bool = False,
 ) -> Job:
-    model, recipe = model.lower(), recipe.lower()
+    model, recipe = (model or (earlier.model if earlier else DEFAULT_MODEL)).lower(), recipe.lower()
     entry = find_model(model)
     if recipe not in entry.recipes:
         raise unknown(f"{model} recipe", recipe, entry.recipes)
     _check_names(model, overrides)
-    if not 0 <= seed < 2**31:
-        raise UserError(f"The seed must be between 0 and {2**31 - 1}, not {seed}.")
+    if earlier and earlier.model != model:
+        raise UserError(f"{earlier.path} holds another model. Give --model {earlier.model}.")
 
-    chosen, graph = entry.recipes[recipe], load_graph(data, seed)
+    chosen = entry.recipes[recipe]
+    graph = load_graph(data, seed, options, earlier.seen if earlier else None)
+    if descriptions is None and options.entity_descriptions:
+        descriptions = True
     given = str(words) if words else None
     words = given or chosen.words
     words = words.lower() if words.lower() in ("none", "builtin") else words
@@ -83,16 +107,18 @@ def plan_job(
         raise UserError("Descriptions are read through word vectors: choose some with --words.")
     by_default = chosen.descriptions and words != "none" and overrides.get("table") != "words"
     if descriptions or (descriptions is None and by_default):
-        graph = _described(graph, data, required=bool(descriptions))
+        graph = _described(graph, data, options, required=bool(descriptions))
 
     profile = Profile.measure(graph, words != "none")
-    defaults = _defaults(entry.settings, chosen, profile, graph)
+    defaults = _defaults(entry.settings, chosen, profile, graph, earlier)
     text = Text.read(graph, words, _changed(defaults, overrides, graph))
     if text.words != words:
-        defaults = _defaults(entry.settings, chosen, replace(profile, has_words=False), graph)
+        defaults = _defaults(
+            entry.settings, chosen, replace(profile, has_words=False), graph, earlier
+        )
     settings = _changed(defaults, overrides, graph)
-    source = FRAME if isinstance(data, pd.DataFrame) else str(data)
-    return Job(source, graph, model, recipe, defaults, settings, text, seed, given, descriptions)
+    asked = (given, descriptions, options, earlier, refit)
+    return Job(name_of(data), graph, model, recipe, defaults, settings, text, seed, *asked)
 
 
 def _check_names(model: str, overrides: Mapping[str, Any]) -> None:
@@ -104,12 +130,13 @@ def _check_names(model: str, overrides: Mapping[str, Any]) -> None:
             raise unknown(f"{model} setting", name, fields)
 
 
-def _described(graph: Graph, data: str | Path | pd.DataFrame, required: bool) -> Graph:
-    texts = find_descriptions(data, graph.benchmark)
+def _described(
+    graph: Graph, data: str | Path | pd.DataFrame, options: DataOptions, required: bool
+) -> Graph:
+    texts = find_descriptions(data, graph.benchmark, options)
     if not texts and required:
         raise UserError(
-            "The data has no descriptions. Give a folder with entity_descriptions.tsv (label, "
-            "tab, text) beside its train file."
+            "The data has no descriptions. Give --entity_descriptions, a file of labels and texts."
         )
     if texts and texts.keys().isdisjoint(graph.entities):
         raise UserError(
@@ -119,9 +146,16 @@ def _described(graph: Graph, data: str | Path | pd.DataFrame, required: bool) ->
     return graph.described(texts) if texts else graph
 
 
-def _defaults(kind: type[Settings], recipe: Recipe, profile: Profile, graph: Graph) -> Settings:
-    own = recipe.per_benchmark.get(graph.benchmark or "", {})
-    return kind(**{"task": profile.task, **recipe.settings(profile), **own})
+def _defaults(
+    kind: type[Settings], recipe: Recipe, profile: Profile, graph: Graph, earlier: Earlier | None
+) -> Settings:
+    values = {"task": profile.task, **recipe.settings(profile)}
+    values |= recipe.per_benchmark.get(graph.benchmark or "", {})
+    if earlier:
+        # The weights fit only their own architecture: all that a model adds to `Settings`.
+        kept = {*kind.model_fields.keys() - Settings.model_fields.keys(), "table", "distinct_names"}
+        values |= earlier.settings.model_dump(include=kept)
+    return _validate(kind, values)
 
 
 def _changed(base: Settings, overrides: Mapping[str, Any], graph: Graph) -> Settings:
@@ -131,7 +165,7 @@ def _changed(base: Settings, overrides: Mapping[str, Any], graph: Graph) -> Sett
             readers = " or ".join(OBJECTIVES_OF[name])
             raise UserError(f"{name} has an effect only with objective={readers}.")
     settings = _validate(type(base), {**dict(base), **overrides})
-    if settings.task == "classification" and len(set(graph.valid.truth)) < 2:
+    if settings.task == "classification" and len(set(graph.aimed(graph.valid).truth)) < 2:
         raise UserError("task=classification needs both true and false validation triples.")
     return settings
 

@@ -16,12 +16,13 @@ VALIDATION_FACTS, RANKED_TRAINING_FACTS, CLASSIFIED_TRAINING_FACTS = 3500, 128, 
 def monitor(judge: Judge, scorer: ModelScorer) -> Callable[[], dict[str, float]]:
     """Measures `val_*` and `train_*`. Both are classified by validation's thresholds."""
     graph, random = judge.graph, random_stream(0, "monitor")
+    rows, seen = graph.aimed(graph.valid), graph.aimed(graph.train)
     if judge.settings.task == "ranking":
-        valid = random.permutation(graph.valid.facts)[:VALIDATION_FACTS]
-        train = random.permutation(graph.train.facts)[:RANKED_TRAINING_FACTS]
+        valid = random.permutation(rows.facts)[:VALIDATION_FACTS]
+        train = random.permutation(seen.facts)[:RANKED_TRAINING_FACTS]
         samples = [Split(facts, np.ones(len(facts), bool)) for facts in (valid, train)]
     else:
-        samples = [graph.valid, _paired_training_rows(judge, random)]
+        samples = [rows, _paired_training_rows(judge, rows, random)]
 
     def measure() -> dict[str, float]:
         scorer.refresh()
@@ -37,15 +38,14 @@ def monitor(judge: Judge, scorer: ModelScorer) -> Callable[[], dict[str, float]]
     return measure
 
 
-def _paired_training_rows(judge: Judge, random: np.random.Generator) -> Split:
+def _paired_training_rows(judge: Judge, valid: Split, random: np.random.Generator) -> Split:
     """Training facts, each beside a false triple whose tail is one of validation's false tails.
 
     So the two accuracies share their mix of relations and their kind of negatives.
     """
-    graph = judge.graph
     false, true = (
         pd.DataFrame(random.permutation(triples), columns=COLUMNS)
-        for triples in (graph.valid.triples[~graph.valid.truth], graph.train.facts)
+        for triples in (valid.triples[~valid.truth], judge.graph.train.facts)
     )
     false, true = (rows.assign(turn=rows.groupby("relation").cumcount()) for rows in (false, true))
     pairs = false[:CLASSIFIED_TRAINING_FACTS].merge(

@@ -23,6 +23,7 @@ class ModelEntry:
     spaces: Mapping[str, Callable[[Any], Space]]
 
 
+DEFAULT_MODEL = "hyper-plus"
 MODELS = {
     "hyper-plus": ModelEntry(
         "hyper_tf:HypER", HypERSettings, hyper_recipes.PLUS_RECIPES, HYPER_SPACES

@@ -17,11 +17,13 @@ from common.settings import Settings
 from common.storage import reading, replacing, write_json
 from experiments.config import FORMAT_VERSION, job_config, require_same_job
 from experiments.folders import require_unused
-from experiments.job import Job
+from experiments.job import Earlier, Job
 from experiments.registry import find_model
 
 if TYPE_CHECKING:
     from common.model import GraphModel
+
+CHECKPOINT = "checkpoint.npz"
 
 
 @dataclass(frozen=True)
@@ -29,8 +31,14 @@ class Calibration:
     """What was fitted on validation data. A run that had none has none of these."""
 
     thresholds: Floats | None = None
-    entity_temperature: float | None = None
-    relation_temperature: float | None = None
+    #: `Probability` of entities and of relations.
+    entities: Floats | None = None
+    relations: Floats | None = None
+    #: `Plausibility`.
+    margin: Floats | None = None
+    curve: Floats | None = None
+    #: `Completer`.
+    completion: Floats | None = None
 
 
 @dataclass(frozen=True)
@@ -43,7 +51,21 @@ class RunFolder:
 
     @property
     def checkpoint(self) -> Path:
-        return self.path / "checkpoint.npz"
+        return self.path / CHECKPOINT
+
+    @property
+    def calibrated(self) -> bool:
+        return (self.path / "calibration.npz").exists()
+
+    @property
+    def refitted(self) -> bool:
+        """Whether the model has learned the held-out facts too."""
+        return self.finished and "refit" in self.read_json("metrics.json")
+
+    @property
+    def refit_checkpoint(self) -> Path:
+        """There only while a refit is under way."""
+        return self.path / "refit" / CHECKPOINT
 
     def check(self, job: Job | None, resume: bool) -> None:
         """Refuse a folder that holds anything but, with `resume`, a run of this job."""
@@ -64,9 +86,15 @@ class RunFolder:
 
     def begin(self, job: Job) -> None:
         """Write what is known before training. A finished run becomes an unfinished one."""
-        (self.path / "metrics.json").unlink(missing_ok=True)
+        outdated = ["model.keras"] * self.refitted + ["metrics.json", "calibration.npz"]
+        for path in (self.refit_checkpoint, *(self.path / name for name in outdated)):
+            path.unlink(missing_ok=True)
         write_json(self.path / "config.json", job_config(job))
         self._write_graph(job.graph)
+
+    def begin_refit(self) -> None:
+        write_json(self.path / "config.json", self._read_config() | {"refit": True})
+        self.refit_checkpoint.parent.mkdir(exist_ok=True)
 
     @classmethod
     def open(cls, path: Path) -> Self:
@@ -90,11 +118,18 @@ class RunFolder:
         with replacing(self.path / "model.keras") as draft:
             model.save(draft)
 
-    def write_results(self, calibration: Calibration, metrics: dict[str, Any]) -> None:
-        """metrics.json comes last, and marks the run as finished."""
+    def write_calibration(self, calibration: Calibration) -> None:
         fitted = {name: value for name, value in asdict(calibration).items() if value is not None}
         self._write_arrays("calibration.npz", fitted)
+
+    def write_metrics(self, metrics: dict[str, Any]) -> None:
+        """This marks the run as finished."""
         write_json(self.path / "metrics.json", metrics)
+
+    def as_earlier(self) -> Earlier:
+        graph, model = self.read_graph(), self._read_config()["model"]
+        seen = graph.labelled((graph.rows if self.refitted else graph.train).facts)
+        return Earlier(self.path.resolve(), model, self.read_settings(), graph, seen)
 
     def read_json(self, name: str) -> Any:
         with self._reading(name) as path:
@@ -112,7 +147,8 @@ class RunFolder:
             labels = self.read_json("vocabulary.json")
             entities, relations = pd.Index(labels["entities"]), pd.Index(labels["relations"])
             names = pd.Index(labels["names"]) if labels["names"] else None
-        return Graph(entities, relations, train, valid, test, names)
+            targets = tuple(labels["targets"])
+        return Graph(entities, relations, train, valid, test, names, targets=targets)
 
     def read_calibration(self) -> Calibration:
         with self._reading("calibration.npz") as path, np.load(path) as stored:
@@ -135,7 +171,7 @@ class RunFolder:
     def _write_graph(self, graph: Graph) -> None:
         labels = {"entities": graph.entities, "relations": graph.relations, "names": graph.names}
         lists = {key: None if index is None else index.tolist() for key, index in labels.items()}
-        write_json(self.path / "vocabulary.json", lists)
+        write_json(self.path / "vocabulary.json", lists | {"targets": graph.targets})
         arrays: dict[str, Any] = {}
         for name, split in zip(SPLITS, (graph.train, graph.valid, graph.test), strict=True):
             arrays |= {name: split.triples, f"{name}_truth": split.truth}

@@ -2,39 +2,25 @@
 
 import shlex
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from dataclasses import replace
 from typing import Any
 
-import keras
 import numpy as np
 import tensorflow as tf
 
-from common.boards import Boards
-from common.callbacks import (
-    EarlyStopping,
-    HistoryFile,
-    Record,
-    RequireFiniteLoss,
-    Stopwatch,
-    Validation,
-)
-from common.checkpoint import Checkpoint, restore
+from common.callbacks import Record
 from common.console import say
 from common.errors import Diverged, UserError
 from common.model import GraphModel
-from common.progress import ProgressBar
 from common.projector import write_projector
-from common.scoring import ModelScorer
-from common.settings import METRICS
-from experiments.assembly import build_examples, build_model, build_trainer
-from experiments.evaluation import Judge
+from common.reading.tables import FRAME
+from experiments.conclusion import Conclusion, complete_stored
+from experiments.fitting import Callbacks, Fitting
 from experiments.folders import DiskFull, writing_to
-from experiments.job import FRAME, Job
-from experiments.monitoring import monitor
+from experiments.job import Job
 from experiments.run_folder import RunFolder
-
-Callbacks = Sequence[keras.callbacks.Callback]
 
 
 def run_job(
@@ -46,94 +32,64 @@ def run_job(
     resume: bool = False,
     histograms: bool = False,
     callbacks: Callbacks = (),
+    as_trial: bool = False,
 ) -> None:
-    """Train, keep the best validation epoch, then score test once. `began` is a perf_counter."""
+    """Train, keep the best validation epoch, then score test once. `began` is a perf_counter.
+
+    A run that is made `as_trial` is left without calibration, for `complete_stored` to add.
+    """
     with _explaining(job, folder, test), writing_to(folder.path):
         folder.check(job, resume)
-        if folder.finished and not _has_epochs_to_add(job, folder):
-            if test:
-                add_test(folder)
-            return
-        run = _Run(job, folder, began)
-        folder.begin(job)
-        with _keeping_best(run.model, run.record, folder):
-            run.train(histograms, callbacks)
-        run.conclude(test)
+        if not folder.finished or _has_epochs_to_add(job, folder):
+            fitting = Fitting(job, folder.path, began)
+            folder.begin(job)
+            with _keeping_best(fitting.model, fitting.record, folder):
+                fitting.fit(job.settings.epochs, histograms, callbacks)
+                folder.write_model(fitting.model)
+            write_projector(folder.path / "tensorboard" / "train", fitting.model, job.graph)
+            conclusion = Conclusion(folder, fitting.scorer, job.graph, job.settings)
+            figures = conclusion.compare() if as_trial else conclusion.complete({}, test)
+            folder.write_metrics(figures | _effort(fitting, began))
+        elif not as_trial:
+            complete_stored(folder, test)
+        if job.refit and (not folder.refitted or folder.refit_checkpoint.exists()):
+            _refit(job, folder, histograms)
 
 
-def add_test(folder: RunFolder) -> None:
-    """Score the test split of a finished run that has not seen it yet."""
-    metrics, graph = folder.read_json("metrics.json"), folder.read_graph()
-    if "test" not in metrics and graph.test.truth.any():
-        judge = Judge.for_test(ModelScorer(folder.read_model()), graph, folder.read_settings())
-        calibration = folder.read_calibration()
-        metrics["test"] = judge.measure(graph.test, calibration.thresholds)
-        folder.write_results(calibration, metrics)
+def _effort(fitting: Fitting, began: float) -> dict[str, Any]:
+    record, epochs = fitting.record, len(fitting.record.rows)
+    total = record.earlier_seconds + time.perf_counter() - began
+    return {
+        "epochs": {"trained": epochs, "kept": record.best_epoch or epochs},
+        "seconds": {"train": fitting.seconds, "total": total},
+        "examples_per_second": epochs * fitting.plan.examples_per_epoch / fitting.seconds,
+    }
 
 
-class _Run:
-    """The parts of a job, in the state of its folder's checkpoint."""
-
-    def __init__(self, job: Job, folder: RunFolder, began: float) -> None:
-        self.job, self.folder, self.began = job, folder, began
-        self.model, self.examples = build_model(job), build_examples(job)
-        self.trainer = build_trainer(job, self.model, self.examples.plan.steps_per_epoch)
-        self.record = restore(self.trainer, folder.checkpoint)
-        self.scorer = ModelScorer(self.model)
-        self.judge = Judge.for_validation(self.scorer, job.graph, job.settings)
-
-    def train(self, histograms: bool, callbacks: Callbacks) -> None:
-        settings, record, plan = self.job.settings, self.record, self.examples.plan
-        if done := len(record.rows):
-            say(f"Going on after epoch {done} of {settings.epochs}.")
-        validation = []
-        if self.job.graph.valid.truth.any():
-            validation = [Validation(monitor(self.judge, self.scorer), settings.validate_every)]
-        monitored = f"val_{METRICS[settings.task]}"
-        with ProgressBar(monitored) as progress:
-            self.trainer.fit(
-                self.examples.dataset(done * plan.steps_per_epoch),
-                initial_epoch=done,
-                epochs=done if record.stopped else settings.epochs,
-                steps_per_epoch=plan.steps_per_epoch,
-                shuffle=False,
-                verbose=0,
-                callbacks=[
-                    Stopwatch(plan.examples_per_epoch),
-                    RequireFiniteLoss(),
-                    *validation,
-                    EarlyStopping(record, monitored, settings.patience),
-                    *callbacks,
-                    HistoryFile(record, self.folder.path / "history.csv"),
-                    Boards(self.folder.path / "tensorboard", histograms),
-                    Checkpoint(record, self.folder.checkpoint, self.began),
-                    progress,
-                ],
-            )
-        self.folder.write_model(self.model)
-
-    def conclude(self, test: bool) -> None:
-        graph, record = self.job.graph, self.record
-        write_projector(self.folder.path / "tensorboard" / "train", self.model, graph)
-        self.scorer.refresh()
-        calibration = self.judge.calibrate()
-        metrics: dict[str, Any] = {}
-        if graph.valid.truth.any():
-            metrics["valid"] = self.judge.measure(graph.valid, calibration.thresholds)
-        if test and graph.test.truth.any():
-            final = Judge.for_test(self.scorer, graph, self.job.settings)
-            metrics["test"] = final.measure(graph.test, calibration.thresholds)
-        epochs, seconds = len(record.rows), sum(row["seconds"] for row in record.rows)
-        total = record.earlier_seconds + time.perf_counter() - self.began
-        metrics["epochs"] = {"trained": epochs, "kept": record.best_epoch or epochs}
-        metrics["seconds"] = {"train": seconds, "total": total}
-        metrics["examples_per_second"] = epochs * self.examples.plan.examples_per_epoch / seconds
-        self.folder.write_results(calibration, metrics)
+def _refit(job: Job, folder: RunFolder, histograms: bool) -> None:
+    """Train afresh on all facts, along the same schedule, up to the epoch that was kept."""
+    graph, metrics = job.graph.unsplit(), folder.read_json("metrics.json")
+    record = {"facts": int(graph.train.truth.sum()), "seconds": 0.0}
+    folder.begin_refit()
+    if record["facts"] == job.graph.train.truth.sum():
+        folder.write_metrics(metrics | {"refit": record})
+        return
+    say(f"Measured. Training again, on all {record['facts']:,} facts.")
+    fitting = Fitting(
+        replace(job, graph=graph), folder.refit_checkpoint.parent, time.perf_counter()
+    )
+    fitting.fit(metrics["epochs"]["kept"], histograms)
+    # In this order, no moment shows a model that has seen the held-out facts as one that has not.
+    folder.write_metrics(metrics | {"refit": record | {"seconds": fitting.seconds}})
+    folder.write_model(fitting.model)
+    folder.refit_checkpoint.unlink()
 
 
 def _has_epochs_to_add(job: Job, folder: RunFolder) -> bool:
     planned = folder.read_settings().epochs
     trained = folder.read_json("metrics.json")["epochs"]["trained"]
+    if job.refit and not folder.refitted and job.settings.epochs == planned:
+        return False
     if trained < planned:
         say(f"The run in {folder.path} has finished: it stopped early, after epoch {trained}.")
     elif job.settings.epochs == planned:

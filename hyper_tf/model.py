@@ -78,6 +78,9 @@ class HypER(GraphModel[HypERArchitecture]):
         if relation_text is not None:
             self.relation_vectors.assign(relation_text)
 
+    def relation_embeddings(self) -> tf.Tensor:
+        return self.relation_vectors[: self.relations]
+
     def query_vectors(
         self, subjects: tf.Tensor, relations: tf.Tensor, training: Training | None
     ) -> tf.Tensor:

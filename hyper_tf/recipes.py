@@ -145,7 +145,14 @@ THESIS_SETTINGS = {name: {"hidden_dropout": 0.0} for name in ("wn18", "fb15k")}
 
 BEST_SETTINGS = {
     # Its makers removed the held-out facts whose entities are linked in training.
-    "fb15k-237": {"block_size": 32, "negatives": 450, "epochs": 18, "neighbour_weight": 200.0},
+    "fb15k-237": {
+        "block_size": 32,
+        "negatives": 450,
+        "epochs": 18,
+        "neighbours": 4,
+        "neighbour_weight": 100.0,
+        "hinting_share": 1.0,
+    },
 }
 
 

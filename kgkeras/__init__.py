@@ -9,14 +9,20 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from kgkeras.api import Run, UserError, load, train
+    from kgkeras.inspection import inspect
+    from kgkeras.split_folder import split
     from kgkeras.tuning import Search, join, tune
 
-__all__ = ["Run", "Search", "UserError", "join", "load", "train", "tune"]
+__all__ = ["Run", "Search", "UserError", "inspect", "join", "load", "split", "train", "tune"]
+_MODULES = {
+    "inspect": "inspection",
+    "split": "split_folder",
+    **dict.fromkeys(["Search", "join", "tune"], "tuning"),
+}
 
 
 def __getattr__(name: str) -> Any:
     # Importing on first use keeps `kgkeras --help` instant.
     if name not in __all__:
         raise AttributeError(f"module 'kgkeras' has no attribute {name!r}")
-    module = "tuning" if name in ("Search", "join", "tune") else "api"
-    return getattr(importlib.import_module(f"kgkeras.{module}"), name)
+    return getattr(importlib.import_module(f"kgkeras.{_MODULES.get(name, 'api')}"), name)

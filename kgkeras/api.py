@@ -9,18 +9,19 @@ import pandas as pd
 
 from common.errors import UserError
 from common.lazy import resolve
+from common.reading.options import DataOptions
 from experiments.folders import new_folder
 from experiments.job import plan_job
 from experiments.run_folder import RunFolder
+from kgkeras.notices import announce
 from kgkeras.run import Run
-from kgkeras.summary import announce
 
 __all__ = ["Run", "UserError", "load", "train"]
 
 
 def train(
     data: str | Path | pd.DataFrame,
-    model: str = "hyper-plus",
+    model: str | None = None,
     *,
     recipe: str = "fast",
     settings: Mapping[str, Any] | None = None,
@@ -32,13 +33,16 @@ def train(
     resume: bool = False,
     histograms: bool = False,
     callbacks: Sequence[Any] = (),
+    start_from: str | Path | Run | None = None,
+    refit: bool = False,
+    **options: Any,
 ) -> Run:
     """Train a model, evaluate it and write its run folder.
 
     Args:
         data: a benchmark's name, a folder of train, valid and test files, or one file or
             DataFrame, which is then split.
-        model: "hyper-plus", "hyper" or "ntn".
+        model: "hyper-plus" (the default), "hyper" or "ntn".
         recipe: "fast" or "paper"; also "best" for HypER, and "paper-baseline" for the NTN.
         settings: changes to the recipe, such as {"epochs": 10}.
         words: "builtin", "none", a GloVe release such as "glove.6B.200d", or a text file.
@@ -52,6 +56,11 @@ def train(
             that `epochs` may grow.
         histograms: whether TensorBoard gets the weights' histograms too.
         callbacks: further Keras callbacks.
+        start_from: an earlier run, whose model and weights are the start for a grown graph.
+        refit: after measuring, train again on the facts of all splits.
+        **options: `target_relation` (one or a list), the files `entity_names` and
+            `entity_descriptions`, and for data that leaves a doubt `columns`, `header`,
+            `separator`, `encoding` and `sheet`.
 
     Raises:
         UserError: for a wrong name, setting or file, before anything is written.
@@ -62,7 +71,12 @@ def train(
         RunFolder(path).check(None, resume)  # before the wait for the data
     elif resume:
         raise UserError("--resume needs --out, the folder of the run to go on with.")
-    job = plan_job(data, model, recipe, settings or {}, words, seed, descriptions)
+    earlier = None
+    if start_from:
+        source = start_from.folder if isinstance(start_from, Run) else _open(start_from)
+        earlier = source.as_earlier()
+    further = (DataOptions.of(options), earlier, refit)
+    job = plan_job(data, model, recipe, settings or {}, words, seed, descriptions, *further)
     folder = RunFolder(path or new_folder(job))
     folder.check(job, resume)
     announce(job)
@@ -74,4 +88,8 @@ def train(
 
 def load(path: str | Path) -> Run:
     """Open a run. It needs neither the data nor the word vectors."""
-    return Run(RunFolder.open(Path(path).expanduser()))
+    return Run(_open(path))
+
+
+def _open(path: str | Path) -> RunFolder:
+    return RunFolder.open(Path(path).expanduser())

@@ -1,39 +1,113 @@
-"""From the labels that a user types, or has in a file, to a run's ids."""
+"""From the labels and names that a user types, or has in a file, to a run's ids."""
 
+import os
+import re
 import unicodedata
+from collections import defaultdict
+from collections.abc import Iterable
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
+from common.arrays import Ints
 from common.errors import UserError, unknown
-from common.graph import COLUMNS, Graph, Split, encode
-from common.triple_files import read_triples
+from common.graph import COLUMNS, Graph
+from common.reading.layout import HEADINGS
+from common.reading.options import Format
+from common.reading.tables import NAMES_LINE, read_cells
+from kgkeras.table_files import GUARD
+
+#: Labels, a file that lists some, or a text of labels between commas.
+Labels = str | Path | Iterable[str]
+# Each search for near labels reads them all.
+MOST_SUGGESTIONS, MOST_CHOICES = 20, 20
+LIST_HEADINGS = {"id", "name", "label", "entity", "entitie", "node", "candidate"}.union(
+    *(HEADINGS[role] for role in COLUMNS)
+)
 
 
-def find_label(kind: str, label: str, labels: pd.Index, names: pd.Index | None = None) -> int:
-    """The id of a label or, failing that, of a name that only one label has."""
-    label = unicodedata.normalize("NFC", str(label).strip())
-    if label in labels:
-        return int(labels.get_indexer(pd.Index([label]))[0])
-    if names is None:
-        raise unknown(kind, label, labels.tolist())
-    matches = np.flatnonzero(names == label)
-    if len(matches) > 1:
-        choices = ", ".join(labels[matches[:20]])
-        raise UserError(f"{len(matches)} entities are named {label!r}. Give a label: {choices}.")
-    if not len(matches):
-        raise unknown(kind, label, [*labels, *names.unique()])
-    return int(matches[0])
+class Vocabulary:
+    """Finds a label as it is spelt or, failing that, a name in any case that only one label has."""
+
+    def __init__(self, kind: str, labels: pd.Index, names: pd.Index | None = None) -> None:
+        self._kind, self._labels = kind, labels.tolist()
+        self._names = [] if names is None else names.tolist()
+        self._ids = {label: i for i, label in enumerate(self._labels)}
+
+    def find(self, text: object) -> int:
+        text = unicodedata.normalize("NFC", str(text).strip())
+        if len(matches := self._matches(text)) != 1:
+            raise UserError(self._problem(text))
+        return matches[0]
+
+    def find_all(self, given: Labels) -> Ints:
+        items = [given] if isinstance(given, str | Path | int) else given
+        ids = [self.find(text) for item in items for text in self._listed(item)]
+        if not ids:
+            raise UserError(f"The list of {self._kind} labels is empty.")
+        return np.unique(ids)
+
+    def encode(self, texts: pd.Series) -> tuple[Ints, pd.Series]:
+        """Ids, and "" or why a text has none. That text gets -1, as an empty one does."""
+        codes, distinct = pd.factorize(texts)
+        ids, problems, failures = np.full(len(distinct), -1), [""] * len(distinct), 0
+        for place, text in enumerate(distinct.tolist()):
+            if len(matches := self._matches(text)) == 1:
+                ids[place] = matches[0]
+            elif text:
+                problems[place] = self._problem(text, suggest=failures < MOST_SUGGESTIONS)
+                failures += 1
+        return ids[codes], pd.Series(problems, dtype="str").take(codes).set_axis(texts.index)
+
+    def _matches(self, text: str) -> list[int]:
+        for label in (text, text.removeprefix(GUARD)):
+            if label in self._ids:
+                return [self._ids[label]]
+        alike = self._named.get(text.casefold(), [])
+        return [i for i in alike if self._names[i] == text] or alike
+
+    def _problem(self, text: str, suggest: bool = True) -> str:
+        if matches := self._matches(text):
+            choices = ", ".join(self._labels[i] for i in matches[:MOST_CHOICES])
+            return f"{len(matches)} entities are named {text!r}. Give a label: {choices}."
+        if not suggest:
+            return f"Unknown {self._kind} {text!r}."
+        return str(unknown(self._kind, text, dict.fromkeys(self._labels + self._names)))
+
+    def _listed(self, item: object) -> list[str]:
+        text = unicodedata.normalize("NFC", str(item).strip())
+        if self._matches(text) and not isinstance(item, Path):
+            return [text]
+        path = Path(os.path.expanduser(str(item)))  # noqa: PTH111 - Path's own raises for "~label"
+        if not (isinstance(item, Path) or os.path.isfile(path)):  # noqa: PTH113 - or a long label
+            parts = [part.strip() for part in text.split(",")]
+            return parts if any(map(self._matches, parts)) else [text]
+        cells = read_cells(path, 1, Format(separator="\t")).drop(NAMES_LINE, errors="ignore")
+        texts = cells.iloc[:, 0].tolist()
+        heading = re.sub(r"[\W_]|s$", "", texts[0].lower()) if texts else ""
+        return texts[1:] if heading in LIST_HEADINGS and not self._matches(texts[0]) else texts
+
+    @cached_property
+    def _named(self) -> dict[str, list[int]]:
+        named = defaultdict(list)
+        for i, name in enumerate(self._names):
+            named[name.casefold()].append(i)
+        return dict(named)
 
 
-def read_split(source: Path | pd.DataFrame, graph: Graph) -> Split:
-    """Further triples over the graph's vocabularies."""
-    rows = read_triples(source)
-    split = encode(rows, graph.entities, graph.relations)
-    for row, column in np.argwhere(split.triples < 0)[:1]:
-        role = COLUMNS[column]
-        labels = graph.relations if role == "relation" else graph.entities
-        problem = unknown(role, rows[role].iloc[row], labels.tolist())
-        raise UserError(f"{rows.attrs['source']}, line {rows.index[row]}: {problem}")
-    return split
+class Vocabularies:
+    def __init__(self, graph: Graph) -> None:
+        self.entities = Vocabulary("entity", graph.entities, graph.names)
+        self.relations = Vocabulary("relation", graph.relations)
+
+    def of(self, role: str) -> Vocabulary:
+        return self.relations if role == "relation" else self.entities
+
+    def encode(self, rows: pd.DataFrame) -> tuple[Ints, pd.Series]:
+        """Ids [rows, 3], and each row's first problem or ""."""
+        ids, (first, second, third) = zip(
+            *(self.of(role).encode(rows[role]) for role in COLUMNS), strict=True
+        )
+        return np.stack(ids, axis=1), first.mask(first == "", second.mask(second == "", third))

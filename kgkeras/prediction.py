@@ -1,54 +1,114 @@
-"""Ranking the missing third of a triple."""
+"""Ranking the missing third of triples."""
 
-from dataclasses import dataclass
+import math
+from collections.abc import Iterator
+from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from common.calibration import probabilities
-from common.candidates import entity_candidates, relation_candidates
-from common.graph import COLUMNS, Graph
-from common.index import AnswerIndex
-from common.scoring import Scorer
-from experiments.run_folder import Calibration
+from common.arrays import Bools, Floats, Ints
+from common.console import tracked
+from common.probability import Probability
+from common.questions import EntityQuestions, Questions, RelationQuestions, blocks
+from kgkeras.knowledge import Knowledge
+
+HEAD, RELATION, TAIL = range(3)
 
 
-@dataclass(frozen=True)
+class Ranked(NamedTuple):
+    """Answers to several questions, each question's best first."""
+
+    questions: Ints
+    answers: Ints
+    scores: Floats
+    probabilities: Floats
+    known: Bools
+
+
+class _Ranker:
+    """For one kind of question."""
+
+    def __init__(self, questions: Questions, fitted: Floats | None, knowledge: Knowledge) -> None:
+        graph, self._questions = knowledge.graph, questions
+        self._probability = None if fitted is None else Probability(fitted)
+        # Test facts are hidden only afterwards, so that no probability depends on them.
+        self._given = questions.index((graph.train + graph.valid).facts)
+        self._tested = questions.index(graph.test.facts)
+        self._refuted = questions.index(knowledge.false_triples)
+
+    def rank(self, asked: Ints, top: int, with_known: bool, among: Ints | None) -> Iterator[Ranked]:
+        questions, probability = self._questions, self._probability
+        count = math.ceil(len(asked) / questions.per_block)
+        scored = tracked(blocks(questions, asked, self._given), count, "predicting")
+        for number, block in enumerate(scored):
+            spare = (
+                self._tested.counts(*block.asked.T) + self._refuted.counts(*block.asked.T)
+            ).max()
+            temperature = probability.temperature if probability else 1.0
+            found = block.best(top + int(spare), temperature, among, with_known)
+            given = np.isnan(found.log_shares)
+            known = given | self._tested.contains(found.rows)
+            shown = np.flatnonzero(with_known | ~(known | self._refuted.contains(found.rows)))
+            places = found.places[shown]
+            shown = shown[np.arange(len(shown)) - np.searchsorted(places, places) < top]
+            found, chances = found.only(shown), np.full(len(shown), np.nan)
+            if probability:
+                chances = np.where(given[shown], 0, probability(found))
+            numbers = found.places + number * questions.per_block
+            yield Ranked(numbers, found.rows[:, 2], found.scores, chances, known[shown])
+
+
 class Predictor:
-    scorer: Scorer
-    graph: Graph
-    known: AnswerIndex
-    calibration: Calibration
+    def __init__(self, knowledge: Knowledge) -> None:
+        self._knowledge, self._graph = knowledge, knowledge.graph
 
-    def rank(self, given: dict[str, int], top: int | None, include_known: bool) -> pd.DataFrame:
-        """The best values for the one of head, relation and tail whose id is not `given`."""
-        graph, relations = self.graph, len(self.graph.relations)
-        (missing,) = set(COLUMNS) - set(given)
-        ids = {role: np.array([value]) for role, value in given.items()}
-        if missing == "relation":
-            found = relation_candidates(
-                self.scorer, ids["head"], ids["tail"], relations, self.known
-            )
-            temperature = self.calibration.relation_temperature
-        else:
-            subject = ids["head" if missing == "tail" else "tail"]
-            asked = ids["relation"] + relations * (missing == "head")
-            found = entity_candidates(self.scorer, subject, asked, self.known)
-            temperature = self.calibration.entity_temperature
+    def rank(
+        self, asked: Ints, top: int | None, include_known: bool, among: Ints | None
+    ) -> pd.DataFrame:
+        """Answers to rows of ids [n, 3] with one -1 each, indexed by the place of their row."""
+        graph, missing = self._graph, asked.argmin(axis=1)
+        none, nothing = np.zeros(0, int), np.zeros(0, np.float32)
+        parts = [Ranked(none, none, nothing, nothing, np.zeros(0, bool))]
+        for role in np.unique(missing):
+            rows = np.flatnonzero(missing == role)
+            heads, relations, tails = asked[rows].T
+            pairs = {
+                HEAD: (tails, relations + len(graph.relations)),
+                RELATION: (heads, tails),
+                TAIL: (heads, relations),
+            }
+            ranker = self._of_relations if role == RELATION else self._of_entities
+            most = top or len(graph.entities) + len(graph.relations)
+            for part in ranker.rank(np.stack(pairs[role], axis=1), most, include_known, among):
+                parts.append(part._replace(questions=rows[part.questions]))
+        joined = [np.concatenate(column) for column in zip(*parts, strict=True)]
+        order = np.argsort(joined[0], kind="stable")
+        found = Ranked(*(column[order] for column in joined))
+        return self._table(found, asked[found.questions], missing[found.questions])
 
-        scores, known = found.scores[0], found.known[0]
-        shown = np.flatnonzero(~known | include_known)
-        if top and top < len(shown):
-            shown = shown[scores[shown] >= np.partition(scores[shown], -top)[-top]]
-        shown = shown[np.argsort(-scores[shown], kind="stable")][:top]
-
-        ids = {role: np.repeat(value, len(shown)) for role, value in ids.items()} | {missing: shown}
-        vocabularies = zip(COLUMNS, (graph.entities, graph.relations, graph.entities), strict=True)
-        frame = {role: labels[ids[role]] for role, labels in vocabularies} | {
-            "score": scores[shown],
-            "probability": probabilities(found, temperature)[shown] if temperature else np.nan,
-            "known": known[shown],
+    def _table(self, found: Ranked, triples: Ints, missing: Ints) -> pd.DataFrame:
+        graph = self._graph
+        triples[np.arange(len(triples)), missing] = found.answers
+        columns = {
+            **graph.labels(triples),
+            "score": found.scores,
+            "probability": found.probabilities,
+            "known": found.known,
+            **self._knowledge.flags(triples),
         }
-        if graph.names is not None and missing != "relation":
-            frame["name"] = graph.names[shown]
-        return pd.DataFrame(frame)
+        if graph.names is not None and (is_entity := missing != RELATION).any():
+            names = graph.names[found.answers * is_entity]
+            columns["name"] = names if is_entity.all() else names.where(is_entity, "")
+        return pd.DataFrame(columns, found.questions)
+
+    @cached_property
+    def _of_entities(self) -> _Ranker:
+        own = self._knowledge
+        return _Ranker(EntityQuestions(own.scorer, own.graph), own.calibration.entities, own)
+
+    @cached_property
+    def _of_relations(self) -> _Ranker:
+        own = self._knowledge
+        return _Ranker(RelationQuestions(own.scorer, own.graph), own.calibration.relations, own)

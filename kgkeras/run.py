@@ -4,23 +4,34 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
 import pandas as pd
 
+from common.arrays import Floats, Ints
 from common.console import say
-from common.errors import UserError
-from common.graph import COLUMNS, Graph
+from common.errors import UserError, require_positive
+from common.graph import COLUMNS, Graph, Split
 from common.lazy import resolve
+from common.reading.options import Format
+from common.reading.tables import Source, name_of
+from common.reading.triples import read_questions, read_triples
 from experiments.run_folder import RunFolder
-from kgkeras.labels import find_label, read_split
-from kgkeras.summary import warn_of_training_facts
+from kgkeras.embeddings import nearest
+from kgkeras.exporting import export
+from kgkeras.labels import Labels, Vocabularies
+from kgkeras.notices import warn_of_training_facts
 
 if TYPE_CHECKING:
     from common.model import GraphModel
+    from kgkeras.knowledge import Knowledge
     from kgkeras.prediction import Predictor
 
 
 class Run:
     """What `kgkeras.train` and `kgkeras.load` return. TensorFlow starts when first needed.
+
+    An entity is given by its label or its name. A list of labels may also be a file of them.
+    Methods that read a file take `columns`, `header`, `separator`, `encoding` and `sheet`.
 
     Attributes:
         path: the run folder.
@@ -29,11 +40,13 @@ class Run:
     """
 
     def __init__(self, folder: RunFolder) -> None:
-        self._folder, self.path = RunFolder(folder.path.absolute()), folder.path
+        self.folder, self.path = RunFolder(folder.path.absolute()), folder.path
         self.config: dict[str, Any] = folder.read_json("config.json")
         self.metrics: dict[str, Any] = folder.read_json("metrics.json") if folder.finished else {}
         if not self.metrics:
             say(f"The run in {self.path} has not finished. This is its best model so far.")
+        elif self.config["refit"] and (not folder.refitted or folder.refit_checkpoint.exists()):
+            say(f"The refit in {self.path} has not finished. Repeat its command with --resume.")
 
     def __repr__(self) -> str:
         return f"Run({str(self.path)!r})"
@@ -41,12 +54,12 @@ class Run:
     @cached_property
     def model(self) -> "GraphModel[Any]":
         """The keras.Model. It takes the ids of `graph`."""
-        return self._folder.read_model()
+        return self.folder.read_model()
 
     @cached_property
     def graph(self) -> Graph:
-        """The vocabularies and the splits."""
-        return self._folder.read_graph()
+        """The vocabularies, and the splits on which the run was measured."""
+        return self.folder.read_graph()
 
     def predict(
         self,
@@ -56,55 +69,192 @@ class Run:
         *,
         top: int | None = 10,
         include_known: bool = False,
+        candidates: Labels | None = None,
+        queries: Source | None = None,
+        **layout: Any,
     ) -> pd.DataFrame:
-        """Given two of head, relation and tail, rank the third.
+        """Given two of head, relation and tail, or a table of such `queries`, rank the third.
 
-        Returns the `top` best (all for None) as head, relation, tail, score, probability and known,
-        and the answer's name where the data has names. Facts of every split are known, and hidden
-        unless `include_known`.
+        Returns the `top` best (all for None) as head, relation, tail, score, probability and known.
+        Facts of every split are known, and like triples marked false are hidden unless
+        `include_known`. `candidates` limits the answers, and changes no probability.
         """
-        typed = zip(COLUMNS, (head, relation, tail), strict=True)
-        given = {role: label for role, label in typed if label is not None}
-        if len(given) != 2:
-            raise UserError("Give two of head, relation and tail, and the third is predicted.")
-        if top is not None and top < 1:
-            raise UserError(f"top must be at least 1, not {top}.")
-        ids = {role: self._find(role, label) for role, label in given.items()}
-        return self._predictor.rank(ids, top, include_known)
+        require_positive(top=top)
+        typed, layout_given = (head, relation, tail), Format.of(layout)
+        if sum(label is not None for label in typed) != (2 if queries is None else 0):
+            raise UserError("Give two of head, relation and tail, or else a file of queries.")
+        if queries is None:
+            pairs = zip(COLUMNS, typed, strict=True)
+            ids = [-1 if label is None else self._find(role, label) for role, label in pairs]
+            among = self._candidates(candidates, np.array([ids]))
+            ranked = self._predictor.rank(np.array([ids]), top, include_known, among)
+            return ranked.reset_index(drop=True)
+        rows = read_questions(queries, layout_given)
+        asked, problems = self._encode(rows, name_of(queries))
+        sound = (problems == "").to_numpy()
+        among = self._candidates(candidates, asked[sound])
+        ranked = self._predictor.rank(asked[sound], top, include_known, among)
+        ranked.index = rows.index[sound][ranked.index]
+        table = _with_problems(ranked, rows[~sound], problems[~sound])
+        return table.rename_axis("query").reset_index()
 
-    def evaluate(self, triples: str | Path | pd.DataFrame | None = None) -> dict[str, Any]:
-        """Metrics on the run's test split, or on other triples over the same labels."""
-        graph, rows = self.graph, self.graph.test
+    def score(
+        self, triples: Source | None = None, *, top: int | None = 20, **layout: Any
+    ) -> pd.DataFrame:
+        """The score, plausibility and verdict of each claimed triple, in their order.
+
+        A row with an unknown label gets a `problem` instead. Without `triples`, this lists the
+        `top` least plausible of the graph's own facts.
+        """
+        require_positive(top=top)
+        if triples is None:
+            return resolve("kgkeras.claims:least_plausible")(self._knowledge, top)
+        read = read_triples(triples, Format.of(layout))
+        rows = read.rows[COLUMNS].astype("str")
+        ids, problems = self._encode(read.rows, read.source)
+        sound = (problems == "").to_numpy()
+        judged = resolve("kgkeras.claims:judge_claims")(self._knowledge, ids[sound])
+        judged = pd.concat([rows[sound], judged.set_axis(rows.index[sound])], axis=1)
+        return _with_problems(judged, rows[~sound], problems[~sound]).reset_index(drop=True)
+
+    def complete(
+        self,
+        relation: Labels | None = None,
+        *,
+        heads: Labels | None = None,
+        tails: Labels | None = None,
+        top: int = 100,
+        questions: int | None = None,
+    ) -> pd.DataFrame:
+        """The `top` likeliest new facts: of the target relations or all, unless some are given.
+
+        They are ordered by `priority`, which is comparable across heads and relations. On a large
+        graph only the `questions` likeliest to lack an answer are asked: half a minute's worth.
+        """
+        require_positive(top=top or 0, questions=questions)
+        chosen = [
+            None if labels is None else self._labels.of(role).find_all(labels)
+            for role, labels in (("relation", relation), ("head", heads), ("tail", tails))
+        ]
+        return resolve("kgkeras.new_facts:likeliest_facts")(
+            self._knowledge, top, *chosen, questions
+        )
+
+    def similar(self, entity: str, *, top: int | None = 10) -> pd.DataFrame:
+        """The entities whose vectors have the largest cosine with this one's."""
+        require_positive(top=top)
+        found = self._find("entity", entity)
+        return nearest(self._directions, self._learned, found, top)
+
+    def embeddings(self, relations: bool = False) -> pd.DataFrame:
+        """One vector for each entity, or relation, indexed by label."""
+        model, labels = self.model, self.graph.relations if relations else self.graph.entities
+        vectors = model.relation_embeddings() if relations else model.table.all_vectors()
+        if vectors is None:
+            raise UserError(f"{self.config['model']} has no vector for each relation.")
+        return pd.DataFrame(vectors.numpy()[:, : model.architecture.dim], labels.rename("label"))
+
+    def export(
+        self,
+        out: str | Path,
+        format: str | None = None,
+        *,
+        relations: bool = False,
+        overwrite: bool = False,
+    ) -> None:
+        """Write embeddings as numpy, tsv, csv, parquet or word2vec, or a savedmodel."""
+        export(self, Path(out).expanduser(), format, relations, overwrite)
+
+    def evaluate(
+        self, triples: Source | None = None, *, completion: bool = False, **layout: Any
+    ) -> dict[str, Any]:
+        """Metrics on the run's test split, or on other triples over the same labels.
+
+        With `completion`, also the share of them among the first 100 and 1,000 of `complete`.
+        """
+        graph = self._learned
+        rows = self.graph.aimed(self.graph.test)
         if triples is not None:
-            rows = read_split(
-                triples if isinstance(triples, pd.DataFrame) else Path(triples), graph
-            )
+            rows = self._read_split(triples, Format.of(layout))
         if not rows.truth.any():
             raise UserError("There are no true triples to evaluate. Give a file that has some.")
+        if "refit" in self.metrics and (
+            seen := graph.index(graph.train).contains(rows.facts).sum()
+        ):
+            raise UserError(
+                f"This run was refitted, and has learned {seen:,} of these facts. Give a file of "
+                "new ones. What was measured before the refit is in metrics.json."
+            )
         warn_of_training_facts(graph, {"these": rows})
-        settings, predictor = self._folder.read_settings(), self._predictor
-        thresholds = predictor.calibration.thresholds
-        if thresholds is None and not rows.truth.all():
-            say("This run was judged by ranking, so the false triples are left out.")
+        knowledge, settings = self._knowledge, self.folder.read_settings()
         judges = resolve("experiments.evaluation:Judge")
-        judge = judges.for_test(predictor.scorer, graph, settings, rows)
-        return judge.measure(rows, thresholds)
+        judge = judges.for_test(knowledge.scorer, graph, settings, rows)
+        metrics = judge.report(rows, knowledge.calibration)
+        if completion:
+            metrics |= resolve("kgkeras.new_facts:completion_precision")(knowledge, rows.facts)
+        return metrics
 
     def _find(self, role: str, label: str) -> int:
-        if role == "relation":
-            return find_label(role, label, self.graph.relations)
-        entity = find_label("entity", label, self.graph.entities, self.graph.names)
-        if entity >= self.graph.trained_entities:
+        found = self._labels.of(role).find(label)
+        if role != "relation" and self._learned.untrained[found]:
             say(f"{label!r} is in no training fact, so these answers are guesses.")
-        return entity
+        return found
+
+    def _candidates(self, labels: Labels | None, asked: Ints) -> Ints | None:
+        if labels is None:
+            return None
+        if len(set(for_relation := asked[:, 1] < 0)) > 1:
+            raise UserError("With candidates, ask for entities or for relations, not for both.")
+        return self._labels.of("relation" if for_relation.any() else "entity").find_all(labels)
+
+    def _encode(self, rows: pd.DataFrame, source: str) -> tuple[Ints, pd.Series]:
+        ids, problems = self._labels.encode(rows)
+        if len(found := problems[problems != ""]):
+            first = f"{source}, line {found.index[0]}: {found.iloc[0]}"
+            say(f"{len(found):,} of {len(rows):,} rows get no answer. The first: {first}")
+        return ids, problems
+
+    def _read_split(self, source: Source, layout: Format) -> Split:
+        read = read_triples(source, layout)
+        ids, problems = self._labels.encode(read.rows)
+        for line, problem in problems[problems != ""].items():
+            raise UserError(f"{read.source}, line {line}: {problem}")
+        return Split(ids, read.rows["truth"].to_numpy(bool))
+
+    @cached_property
+    def _labels(self) -> Vocabularies:
+        return Vocabularies(self.graph)
+
+    @cached_property
+    def _learned(self) -> Graph:
+        """The graph as the model has met it."""
+        return self.graph.unsplit() if "refit" in self.metrics else self.graph
+
+    @cached_property
+    def _directions(self) -> Floats:
+        vectors = self.embeddings().to_numpy()
+        return vectors / np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-12)
+
+    @cached_property
+    def _knowledge(self) -> "Knowledge":
+        scorer = resolve("common.scoring:ModelScorer")(self.model)
+        if self.folder.calibrated or "calibration" in self.metrics:
+            calibration = self.folder.read_calibration()
+        else:
+            judges, settings = resolve("experiments.evaluation:Judge"), self.folder.read_settings()
+            judge = judges.for_validation(scorer, self.graph, settings)
+            calibration = resolve("experiments.calibration:calibrate")(judge)
+        return resolve("kgkeras.knowledge:Knowledge")(scorer, self._learned, calibration)
 
     @cached_property
     def _predictor(self) -> "Predictor":
-        graph, scorer = self.graph, resolve("common.scoring:ModelScorer")(self.model)
-        if self.metrics:
-            calibration = self._folder.read_calibration()
-        else:
-            judges, settings = resolve("experiments.evaluation:Judge"), self._folder.read_settings()
-            calibration = judges.for_validation(scorer, graph, settings).calibrate()
-        known = graph.index(graph.train, graph.valid, graph.test)
-        return resolve("kgkeras.prediction:Predictor")(scorer, graph, known, calibration)
+        return resolve("kgkeras.prediction:Predictor")(self._knowledge)
+
+
+def _with_problems(answers: pd.DataFrame, failed: pd.DataFrame, why: pd.Series) -> pd.DataFrame:
+    """One table in the order of the lines, in which a row that failed has only its problem."""
+    if failed.empty:
+        return answers
+    flags = dict.fromkeys(answers.columns.intersection(["known", "untrained"]), False)
+    parts = [answers.assign(problem=""), failed.assign(**flags, problem=why)]
+    return pd.concat(parts).sort_index(kind="stable")

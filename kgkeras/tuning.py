@@ -10,14 +10,16 @@ from typing import Any
 import pandas as pd
 
 from common.console import say
-from common.errors import UserError
+from common.errors import UserError, require_positive
 from common.lazy import resolve
+from common.reading.options import DataOptions
+from common.reading.tables import FRAME
 from experiments.folders import new_folder
-from experiments.job import FRAME, plan_job
+from experiments.job import plan_job
 from experiments.search.folder import OUTCOME, SearchFolder
 from experiments.search.plan import plan_search
+from kgkeras.notices import announce
 from kgkeras.run import Run
-from kgkeras.summary import announce
 
 LOOPBACK = "127.0.0.1:0"
 
@@ -41,7 +43,7 @@ class Search(Run):
 
 def tune(
     data: str | Path | pd.DataFrame,
-    model: str = "hyper-plus",
+    model: str | None = None,
     *,
     trials: int = 20,
     workers: int = 1,
@@ -58,8 +60,9 @@ def tune(
     out: str | Path | None = None,
     test: bool = True,
     histograms: bool = False,
+    **options: Any,
 ) -> Search:
-    """Search on validation data, and return the best run. Other arguments are those of `train`.
+    """Search on validation data, and return the best run. Other arguments are as in `train`.
 
     Args:
         trials: how many in all, counting the recipe itself and those already in `out`.
@@ -75,13 +78,14 @@ def tune(
         test: whether to score the winner on the test split.
     """
     deadline = time.perf_counter() + _seconds(max_time)
-    _require_positive(trials=trials, workers=workers)
+    require_positive(trials=trials, workers=workers)
     if listen and not re.fullmatch(r"(\[[\da-fA-F:]+\]|[\w.-]+):\d+", listen):
         raise UserError(f"Give --listen as HOST:PORT, not {listen!r}.")
     path = Path(out).expanduser() if out else None
     if path:
         SearchFolder(path).check(None)  # before the wait for the data
-    job = plan_job(data, model, recipe, settings or {}, words, seed, descriptions)
+    given = DataOptions.of(options)
+    job = plan_job(data, model, recipe, settings or {}, words, seed, descriptions, given)
     plan = plan_search(job, settings or {}, space, ranges or {}, tuner, histograms)
     folder = SearchFolder(path or new_folder(job, "search"))
     folder.check(plan)
@@ -104,7 +108,7 @@ def join(path: str | Path, *, workers: int = 1) -> None:
 
     The data must be where that call found it.
     """
-    _require_positive(workers=workers)
+    require_positive(workers=workers)
     folder = SearchFolder(Path(path).expanduser())
     if not (folder.path / "chief.json").is_file():
         raise UserError(f"{folder.path} holds no running search. Start kgkeras tune first.")
@@ -117,17 +121,12 @@ def join(path: str | Path, *, workers: int = 1) -> None:
         stored["recipe"],
         stored["changes"],
         seed=stored["seed"],
+        options=DataOptions.of(stored["data_options"]),
         **stored["given"],
     )
     plan = plan_search(job, (), "none", stored["space"], stored["tuner"], stored["histograms"])
     folder.check(plan)
     resolve("experiments.search.running:join_search")(plan, folder, workers)
-
-
-def _require_positive(**counts: int) -> None:
-    for name, count in counts.items():
-        if count < 1:
-            raise UserError(f"{name} must be at least 1, not {count}.")
 
 
 def _seconds(time: float | str | None) -> float:

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 import tensorflow as tf
 
-from common.graph import COLUMNS, build_graph
+from common.graph import COLUMNS, Graph, Split, build_graph, training_labels_first
 from common.model import Entities
 
 
@@ -18,7 +18,9 @@ def table(rows):
 
 
 def graph_of(train, valid=(), test=(), names=None):
-    return build_graph({"train": table(train), "valid": table(valid), "test": table(test)}, names)
+    tables = {"train": table(train), "valid": table(valid), "test": table(test)}
+    graph = training_labels_first(build_graph(tables))
+    return graph.named(names) if names else graph
 
 
 def random_triples(seed, count, entities=12, relations=3):
@@ -39,6 +41,30 @@ def write_rows(path, rows):
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_text("".join("\t".join(map(str, row)) + "\n" for row in rows), "utf-8")
     return path
+
+
+class LookUp:
+    """A scorer with a table [subjects, relations, answers]."""
+
+    queries_per_block = 8
+
+    def __init__(self, scores):
+        self.scores = scores.astype(np.float32)
+
+    def score_all(self, subjects, relations):
+        return tf.constant(self.scores[subjects, relations])
+
+    def score_triples(self, triples):
+        return self.scores[tuple(triples.T)]
+
+
+def facts_split(triples):
+    return Split(np.asarray(triples, np.int32).reshape(-1, 3), np.ones(len(triples), bool))
+
+
+def numbered_graph(entities, relations, train=(), valid=(), test=()):
+    labels = (pd.RangeIndex(count).astype("str") for count in (entities, relations))
+    return Graph(*labels, *map(facts_split, (train, valid, test)))
 
 
 def scramble(model, seed=0):

@@ -41,7 +41,7 @@ def plan_search(
         raise unknown("tuner", tuner, TUNERS)
     if space_name != "none" and space_name not in spaces:
         raise unknown(f"{job.model} space", space_name, [*spaces, "none"])
-    if not job.graph.valid.truth.any():
+    if not job.graph.aimed(job.graph.valid).truth.any():
         raise UserError("A search needs validation facts, and this graph has none to spare.")
     declared = {} if space_name == "none" else spaces[space_name](job.settings)
     space = {

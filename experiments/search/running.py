@@ -9,12 +9,12 @@ import grpc
 from common.console import say
 from common.errors import UserError
 from common.storage import write_json
+from experiments.conclusion import complete_stored
 from experiments.folders import DiskFull, writing_to
 from experiments.search.chief import Chief, reporter
 from experiments.search.crew import Crew
 from experiments.search.folder import Outcome, SearchFolder
 from experiments.search.plan import SearchPlan
-from experiments.training import add_test
 
 PAUSE_SECONDS, MOST_IDLE_DEATHS = 0.1, 5
 
@@ -44,8 +44,7 @@ def run_search(
         if not (winner := folder.leader()):
             raise UserError(f"Every trial failed. The first: {folder.outcomes()[0].message}")
         folder.crown(winner)
-        if test:
-            add_test(folder.best)
+        complete_stored(folder.best, test)
 
 
 def join_search(plan: SearchPlan, folder: SearchFolder, workers: int) -> None:

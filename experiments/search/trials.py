@@ -70,7 +70,7 @@ class Worker(BaseTuner):
             job = plan.job.varied(settings if number > 1 else {})
             outcome = replace(outcome, command=job.command())
             options: dict[str, Any] = {"histograms": plan.histograms, "callbacks": watch}
-            run_job(job, run, began, test=False, resume=True, **options)
+            run_job(job, run, began, test=False, resume=True, as_trial=True, **options)
             score = run.read_json("metrics.json")["valid"][plan.metric]
             outcome = replace(outcome, status="finished", score=score)
         except Hopeless as stop:

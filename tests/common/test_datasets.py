@@ -1,3 +1,4 @@
+import gzip
 import hashlib
 import threading
 import zipfile
@@ -43,6 +44,45 @@ def test_folder_with_names_and_other_file_names(tmp_path):
     graph = load_graph(tmp_path)
     assert (len(graph.train), len(graph.valid), len(graph.test)) == (2, 1, 0)
     assert graph.names.tolist() == ["Denton, Texas", "b", "c"]
+
+
+LAYOUTS = {
+    "libkge": {
+        "entity_ids.del": "0\t7\n1\tb\n",
+        "relation_ids.del": "0\tr\n",
+        "train.del": "0\t0\t1\n",
+        "train_sample.del": "0\t0\t1\n",
+        "valid.del": "1\t0\t0\n",
+    },
+    "openke": {
+        "entity2id.txt": "2\n7\t0\nb\t1\n",
+        "relation2id.txt": "1\nr\t0\n",
+        "train2id.txt": "1\n0 1 0\n",
+        "valid2id.txt": "1\n1 0 0\n",
+    },
+    "pykeen": {
+        f"{split}/{name}.tsv.gz": content
+        for split, row in (("training", "0\t0\t1"), ("validation", "1\t0\t0"))
+        for name, content in (
+            ("entity_to_id", "id\tlabel\n0\t7\n1\tb\n"),
+            ("relation_to_id", "id\tlabel\n0\tr\n"),
+            ("numeric_triples", f"head\trelation\ttail\n{row}\n"),
+        )
+    },
+    "prefixed": {"wordnet-mlj12-train.txt": "7\tr\tb\n", "wordnet-mlj12-valid.txt": "b\tr\t7\n"},
+}
+
+
+@pytest.mark.parametrize("layout", LAYOUTS)
+def test_other_libraries_folders(tmp_path, layout):
+    for name, text in LAYOUTS[layout].items():
+        (path := tmp_path / name).parent.mkdir(exist_ok=True)
+        path.write_bytes(gzip.compress(text.encode()) if name.endswith(".gz") else text.encode())
+    graph = load_graph(tmp_path)
+    assert graph.labelled(graph.rows.facts).to_numpy().tolist() == [
+        ["7", "r", "b"],
+        ["b", "r", "7"],
+    ]
 
 
 def test_without_a_validation_file_one_is_held_out_of_train(tmp_path):

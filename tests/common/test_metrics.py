@@ -1,28 +1,14 @@
 import numpy as np
 import pytest
-import tensorflow as tf
 from hypothesis import given
 from hypothesis import strategies as st
-from scipy.special import softmax
 
-from common.calibration import fit_temperature, probabilities
-from common.candidates import Candidates
 from common.classification import best_threshold, correct_verdicts, fit_thresholds
 from common.errors import UserError
 from common.graph import Split
 from common.index import AnswerIndex
 from common.ranking import filtered_ranks, ranking_metrics
-from tests.support import random_triples
-
-
-class LookUp:
-    queries_per_block = 8
-
-    def __init__(self, scores):
-        self.scores = scores
-
-    def score_all(self, subjects, relations):
-        return tf.constant(self.scores[subjects, relations], tf.float32)
+from tests.support import LookUp, random_triples
 
 
 @given(st.integers(0, 1000), st.integers(1, 30))
@@ -76,17 +62,3 @@ def test_each_relation_has_its_threshold_and_an_absent_one_the_global():
     thresholds = fit_thresholds(scores, rows, 3)
     assert thresholds.tolist() == [1, 12, 1]
     assert correct_verdicts(scores, rows, thresholds).all()
-
-
-def test_the_temperature_that_drew_the_answers_is_found():
-    random = np.random.default_rng(0)
-    scores = random.normal(0, 6, (4000, 20))
-    known = random.random(scores.shape) < 0.3
-    answers = np.where(known, -np.inf, scores / 3 + random.gumbel(size=scores.shape)).argmax(1)
-    known[np.arange(4000), answers] = True
-    assert fit_temperature(Candidates(scores, known), answers) == pytest.approx(3, rel=0.05)
-
-
-def test_probabilities_are_shared_among_unknown_candidates():
-    found = Candidates(np.array([[9.0, 2, 4]]), np.array([[True, False, False]]))
-    np.testing.assert_allclose(probabilities(found, 2), [np.nan, *softmax([1, 2])])

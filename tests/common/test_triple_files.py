@@ -1,11 +1,13 @@
 import gzip
+import lzma
 
 import pandas as pd
 import pytest
 
 from common.datasets import load_graph
 from common.errors import UserError
-from common.triple_files import read_triples
+from common.reading.options import DataOptions, Format
+from common.reading.triples import read_triples
 
 FACTS = [["Zoë", "lives in", "Montréal"], ["007", "lives in", "nan"], ["#1", "likes", "NULL"]]
 
@@ -14,10 +16,10 @@ def lines(separator="\t", rows=FACTS, end="\n"):
     return "".join(separator.join(row) + end for row in rows)
 
 
-def read(tmp_path, content, name="facts.txt"):
+def read(tmp_path, content, name="facts.txt", **layout):
     path = tmp_path / name
     path.write_bytes(content.encode() if isinstance(content, str) else content)
-    return read_triples(path)
+    return read_triples(path, Format(**layout)).rows
 
 
 SAVED_AS = {
@@ -52,9 +54,10 @@ def test_ordinary_files_read_alike(tmp_path, form):
 
 def test_compressed_file_and_data_frame(tmp_path):
     expected = [[*row, True] for row in FACTS]
-    packed = read(tmp_path, gzip.compress(lines().encode()), "facts.tsv.gz")
-    assert packed.to_numpy().tolist() == expected
-    assert read_triples(pd.DataFrame(FACTS)).to_numpy().tolist() == expected
+    for suffix, module in (("gz", gzip), ("xz", lzma)):
+        packed = read(tmp_path, module.compress(lines().encode()), f"facts.tsv.{suffix}")
+        assert packed.to_numpy().tolist() == expected
+    assert read_triples(pd.DataFrame(FACTS)).rows.to_numpy().tolist() == expected
 
 
 def test_between_tabs_commas_and_lone_quotes_are_text(tmp_path):
@@ -110,5 +113,58 @@ def test_a_file_that_would_be_misread_is_refused(tmp_path, first, line, message)
 
 def test_a_data_frames_column_names_and_float_ids_do_no_harm():
     frame = pd.DataFrame({"1": [1, 2], "link": ["r", "r"], "2": [2.0, 3.0]})
-    rows = read_triples(frame, whole_graph=True)
+    rows = read_triples(frame, whole_graph=True).rows
     assert rows.to_numpy().tolist() == [["1", "r", "2", True], ["2", "r", "3", True]]
+
+
+@pytest.mark.parametrize(
+    ("content", "layout"),
+    [
+        (
+            "who;what;how\n" + lines(";", [[h, t, r] for h, r, t in FACTS]),
+            {"columns": "Who,how,what"},
+        ),
+        (lines(",", [["9", t, r, h] for h, r, t in FACTS]), {"columns": "4,3,2"}),
+        (lines(",", [[h, t, r] for h, r, t in FACTS]), {"columns": "head,tail,relation"}),
+        ("who,how,what\n" + lines(","), {"header": True}),
+        (lines("~"), {"separator": "~"}),
+        (lines().encode("mac_roman"), {"encoding": "MacRoman"}),
+    ],
+)
+def test_options_settle_a_doubt(tmp_path, content, layout):
+    assert read(tmp_path, content, **layout).iloc[:, :3].to_numpy().tolist() == FACTS
+
+
+def test_noheader_keeps_a_fact_that_looks_like_a_header(tmp_path):
+    assert len(read(tmp_path, "head,relation,tail\n" + lines(","), header=False)) == 4
+
+
+def test_parquet_and_workbooks(tmp_path):
+    rows = [*FACTS, ["7", "likes", "1e5"]]
+    frame = pd.DataFrame(rows, columns=["Subject", "Predicate", "Object"])
+    frame.to_parquet(tmp_path / "facts.parquet")
+    frame = frame.astype(object).replace({"7": 7})
+    with pd.ExcelWriter(tmp_path / "facts.xlsx") as book:
+        frame.to_excel(book, sheet_name="Facts", startrow=2, startcol=1, index=False)
+        frame[:1].to_excel(book, sheet_name="Notes")
+        book.sheets["Facts"].merge_range("C4:C5", "lives in")
+    with pytest.raises(UserError, match="--sheet: Facts, Notes"):
+        read_triples(tmp_path / "facts.xlsx")
+    for name in ("facts.parquet", "facts.xlsx"):
+        found = read_triples(tmp_path / name, Format(sheet="facts")).rows
+        assert found.iloc[:, :3].to_numpy().tolist() == rows
+
+
+def test_rdf_keeps_addresses_whole_and_takes_names_from_labels(tmp_path, capsys):
+    (path := tmp_path / "facts.ttl").write_text(
+        "@prefix x: <http://example.org/> .\n"
+        "@prefix rdfs: <http://www.w3.org/2000/01/rdf-schema#> .\n"
+        'x:a x:knows x:b ; x:age 7 ; rdfs:label "Adele"@fr, "Ada"@en .'
+    )
+    graph = load_graph(path, options=DataOptions())
+    assert graph.entities.tolist() == ["http://example.org/a", "http://example.org/b"]
+    assert graph.names[0] == "Ada"
+    assert "left out 3 literals" in capsys.readouterr().err
+    path.write_text("<a> <r> <b> .\n<a> <r> .")
+    with pytest.raises(UserError, match="line 2"):
+        load_graph(path)

@@ -11,7 +11,7 @@ import pytest
 
 import kgkeras
 from common import checkpoint
-from experiments.evaluation import Judge
+from experiments import conclusion
 from experiments.folders import writing_to
 from tests.support import start_kgkeras, wait_for
 
@@ -104,7 +104,7 @@ def test_more_epochs_go_on_from_a_finished_run(tmp_path, finished):
 def test_the_model_is_on_disk_before_the_final_evaluation(tmp_path, finished, monkeypatch):
     seen = []
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr(Judge, "calibrate", lambda _: interrupt(seen.extend(tmp_path.iterdir())))
+        patch.setattr(conclusion, "calibrate", lambda _: interrupt(seen.extend(tmp_path.iterdir())))
         kgkeras.train("nations", "ntn", settings=STEADY, out=tmp_path)
     assert tmp_path / "model.keras" in seen
     kgkeras.train("nations", "ntn", settings=STEADY, out=tmp_path, resume=True)

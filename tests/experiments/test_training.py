@@ -127,3 +127,5 @@ def test_a_graph_too_small_to_split_still_trains(tmp_path):
     run = kgkeras.train(pd.DataFrame([["a", "r", "b"]]), settings=SMALL, out=tmp_path)
     assert not {"valid", "test"} & run.metrics.keys()
     assert run.predict("a", "r")["tail"].tolist() == ["a"]
+    assert run.score(pd.DataFrame([["b", "r", "a"]]))["verdict"].isna().all()
+    assert len(run.complete()) == 3

@@ -28,8 +28,9 @@ def test_a_fresh_process_gives_the_same_answers_without_noise(run):
     assert json.loads(result.stdout) == [pytest.approx(row) for row in expected]
 
 
-def test_help_and_mistakes_need_no_tensorflow():
-    for arguments in (["--help"], ["train", "nations", "--set", "epochs=0"]):
+def test_help_mistakes_and_commands_about_data_need_no_tensorflow(tmp_path):
+    about_data = (["inspect", "umls"], ["split", "umls", "--out", tmp_path])
+    for arguments in (["--help"], ["train", "nations", "--set", "epochs=0"], *about_data):
         imported = fresh_process("-X", "importtime", "-m", "kgkeras", *arguments).stderr
         assert "argparse_flags" in imported
         assert "tensorflow" not in imported
@@ -40,7 +41,15 @@ def test_the_closing_table_names_recipe_text_and_published_figure(tmp_path, monk
     small = ["--set", "epochs=1", "--set", "dim=8", "--set", "train_limit=500"]
     main(["train", "wordnet", "--model", "ntn", *small])
     shown = capsys.readouterr().out
-    for part in ("recipe fast with", "epochs=1", "GloVe", "21,088", "0.862", "Socher"):
+    for part in (
+        "recipe fast with",
+        "epochs=1",
+        "GloVe",
+        "21,088",
+        "0.862",
+        "Socher",
+        "popularity",
+    ):
         assert part in shown
     main(["train", "wordnet", "--model", "ntn", "--words", "none", "--notest", *small])
     shown = capsys.readouterr().out
@@ -52,6 +61,19 @@ def test_the_closing_table_names_recipe_text_and_published_figure(tmp_path, monk
 def test_labels_are_printed_as_text(run, capsys):
     main(["predict", str(run.path), "--head", "p0", "--relation", "member_of", "--include_known"])
     assert "[bold]Öl[/] :smile:" in capsys.readouterr().out
+
+
+@pytest.mark.parametrize("command", [["complete"], ["score"], ["similar", "p0"]])
+def test_a_listing_goes_to_the_screen_or_to_a_new_file(run, tmp_path, capsys, command):
+    arguments, out = [command[0], str(run.path), *command[1:], "--top", "3"], tmp_path / "a.json"
+    main([*arguments, "--out", str(out)])
+    rows = json.loads(out.read_text())
+    assert len(rows) == 3 and capsys.readouterr().out == ""
+    main(arguments)
+    assert next(iter(rows[2].values())) in capsys.readouterr().out
+    with pytest.raises(SystemExit):
+        main([*arguments, "--out", str(out)])
+    assert "--overwrite" in capsys.readouterr().err
 
 
 @pytest.mark.parametrize(
@@ -66,6 +88,8 @@ def test_labels_are_printed_as_text(run, capsys):
         (["tune", "nations", "--trials", "0"], "trials must be at least 1"),
         (["tune", "nations", "--max_time", "soon"], "such as 30m"),
         (["tune", "nations", "--listen", "8000"], "HOST:PORT"),
+        (["inspect", "nations", "--separator", "ab"], "Bad --separator"),
+        (["train", "nations", "--target_relation", "embasy"], "Nearest: 'embassy'"),
         (["join", "."], "no running search"),
         (["evaluate", "."], "not a run folder"),
     ],

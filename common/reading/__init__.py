@@ -1,0 +1,1 @@
+"""From users' files, folders and tables to rows of labels."""

@@ -1,0 +1,66 @@
+"""What follows training: calibration, and the figures of a finished run."""
+
+from dataclasses import dataclass
+from typing import Self
+
+from common.graph import Graph, Split
+from common.scoring import ModelScorer, Scorer
+from common.settings import Settings
+from experiments.calibration import calibrate, calibration_errors
+from experiments.evaluation import Judge, Metrics
+from experiments.run_folder import Calibration, RunFolder
+
+
+@dataclass(frozen=True)
+class Conclusion:
+    folder: RunFolder
+    scorer: Scorer
+    graph: Graph
+    settings: Settings
+
+    @classmethod
+    def of_stored(cls, folder: RunFolder) -> Self:
+        scorer = ModelScorer(folder.read_model())
+        return cls(folder, scorer, folder.read_graph(), folder.read_settings())
+
+    def compare(self) -> Metrics:
+        """The validation figures alone, which is all that a search needs of a trial."""
+        judge, valid = self._validator(), self.graph.aimed(self.graph.valid)
+        return {"valid": judge.measure(valid, judge.thresholds())} if valid.truth.any() else {}
+
+    def complete(self, metrics: Metrics, test: bool) -> Metrics:
+        """Calibrate if that is still to do, and add the figures that `metrics` lacks."""
+        graph = self.graph
+        if not self.folder.calibrated:
+            self.folder.write_calibration(calibrate(self._validator()))
+        calibration, metrics = self.folder.read_calibration(), dict(metrics)
+        valid, rows = graph.aimed(graph.valid), graph.aimed(graph.test)
+        if valid.truth.any() and "calibration" not in metrics:
+            metrics["valid"] = self._validator().report(valid, calibration)
+            given = calibration.thresholds is not None
+            metrics["calibration"] = {"false_triples": "given" if given else "corruptions"}
+        if test and rows.truth.any() and "test" not in metrics:
+            return self._with_test(metrics, rows, calibration)
+        if valid.truth.any() and "popularity" not in metrics:
+            metrics["popularity"] = {"valid": self._validator().of_popularity(valid)}
+        return metrics
+
+    def _with_test(self, metrics: Metrics, rows: Split, calibration: Calibration) -> Metrics:
+        graph = self.graph
+        judge = Judge.for_test(self.scorer, graph, self.settings)
+        metrics["test"] = judge.report(rows, calibration)
+        metrics["popularity"] = metrics.get("popularity", {}) | {"test": judge.of_popularity(rows)}
+        if "calibration" in metrics:
+            errors = calibration_errors(judge, calibration, rows, (graph.train + graph.valid).facts)
+            metrics["calibration"] = metrics["calibration"] | {"test_errors": errors}
+        return metrics
+
+    def _validator(self) -> Judge:
+        return Judge.for_validation(self.scorer, self.graph, self.settings)
+
+
+def complete_stored(folder: RunFolder, test: bool) -> None:
+    """Add to a finished run what it was made without: a trial's calibration, or its test."""
+    metrics = folder.read_json("metrics.json")
+    if not folder.refitted and (not folder.calibrated or (test and "test" not in metrics)):
+        folder.write_metrics(Conclusion.of_stored(folder).complete(metrics, test))

@@ -1,0 +1,39 @@
+"""Judging claimed triples, and the graph's own."""
+
+import numpy as np
+import pandas as pd
+
+from common.arrays import Floats, Ints
+from common.questions import in_both_directions
+from experiments.evaluation import plausibility_of
+from kgkeras.knowledge import Knowledge
+
+
+def judge_claims(knowledge: Knowledge, triples: Ints) -> pd.DataFrame:
+    scores, _, chances = _judge(knowledge, triples)
+    columns = {
+        "score": scores,
+        "plausibility": chances,
+        "verdict": pd.arrays.BooleanArray(chances > 0.5, np.isnan(chances)),
+        "known": knowledge.known.contains(triples),
+    }
+    return pd.DataFrame(columns | knowledge.flags(triples) | knowledge.names(triples))
+
+
+def least_plausible(knowledge: Knowledge, top: int | None) -> pd.DataFrame:
+    """Facts about an untrained entity are left out: the model has no opinion of them."""
+    graph = knowledge.graph
+    facts = pd.DataFrame(graph.rows.facts).drop_duplicates().to_numpy()
+    facts = facts[~graph.untrained[facts[:, [0, 2]]].any(axis=1)]
+    facts = facts[np.argsort(_judge(knowledge, facts)[1], kind="stable")[:top]]
+    judged = judge_claims(knowledge, facts).drop(columns=["known", "untrained"], errors="ignore")
+    judged.insert(3, "learned", graph.index(graph.train).contains(facts))
+    return graph.labelled(facts).join(judged)
+
+
+def _judge(knowledge: Knowledge, triples: Ints) -> tuple[Floats, Floats, Floats]:
+    """Scores, what orders them across relations, and plausibilities."""
+    if plausibility := plausibility_of(knowledge.calibration):
+        return plausibility.judge(knowledge.scorer, triples)
+    scores = in_both_directions(knowledge.scorer, triples, len(knowledge.graph.relations))
+    return scores[:, 0], scores.mean(axis=1), np.full(len(triples), np.nan)

@@ -1,0 +1,57 @@
+"""Labelled vectors: neighbours among them, and their files."""
+
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from common.arrays import Floats
+from common.console import say
+from common.graph import Graph
+from kgkeras.table_files import WRITERS, write_lines
+
+
+def nearest(directions: Floats, graph: Graph, entity: int, top: int | None) -> pd.DataFrame:
+    """The trained entities with the largest cosines, given vectors of length 1."""
+    cosines = directions @ directions[entity]
+    others = np.flatnonzero(~graph.untrained)
+    others = others[others != entity]
+    if top and top < len(others):
+        others = others[np.argpartition(-cosines[others], top)[:top]]
+    others = others[np.argsort(-cosines[others], kind="stable")]
+    names = {} if graph.names is None else {"name": graph.names[others]}
+    return pd.DataFrame({"entity": graph.entities[others], "similarity": cosines[others], **names})
+
+
+def _write_numpy(vectors: pd.DataFrame, path: Path) -> None:
+    with path.open("wb") as file:  # given a name, NumPy would add a suffix
+        np.savez(file, labels=np.array(vectors.index.tolist(), str), vectors=vectors.to_numpy())
+
+
+def _write_table(suffix: str, vectors: pd.DataFrame, path: Path) -> None:
+    WRITERS[suffix](vectors.reset_index(), path)
+
+
+def _write_word2vec(vectors: pd.DataFrame, path: Path) -> None:
+    """The format ends a word at its first space."""
+    labels = vectors.index.to_series()
+    words = labels.str.replace(r"[ \t\r\n]", "_", regex=True)
+    taken = set(labels)
+    for label, word in words[words != labels].items():
+        while word in taken:
+            word += "_"
+        taken.add(word)
+        words[label] = word
+    if changed := (words != labels).sum():
+        say(f"word2vec allows no space in a word, so {changed:,} labels have _ in its place.")
+    first = "{} {}".format(*vectors.shape)
+    write_lines(vectors.set_axis(pd.Index(words)).reset_index(), path, " ", first)
+
+
+VECTOR_WRITERS: dict[str, Callable[[pd.DataFrame, Path], None]] = {
+    "numpy": _write_numpy,
+    **{name: partial(_write_table, f".{name}") for name in ("tsv", "csv", "parquet")},
+    "word2vec": _write_word2vec,
+}

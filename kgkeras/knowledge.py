@@ -1,0 +1,40 @@
+"""What a run knows beside its model, as every kind of answer needs it."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import pandas as pd
+
+from common.arrays import Bools, Ints
+from common.graph import Graph
+from common.index import AnswerIndex
+from common.scoring import Scorer
+from experiments.run_folder import Calibration
+
+
+@dataclass(frozen=True)
+class Knowledge:
+    scorer: Scorer
+    #: After a refit, all its rows are in train.
+    graph: Graph
+    calibration: Calibration
+
+    @cached_property
+    def known(self) -> AnswerIndex:
+        return self.graph.index(self.graph.rows)
+
+    @cached_property
+    def false_triples(self) -> Ints:
+        """Those that the data marks as false, and nowhere as true."""
+        marked = self.graph.rows.triples[~self.graph.rows.truth]
+        return marked[~self.known.contains(marked)]
+
+    def flags(self, triples: Ints) -> dict[str, Bools]:
+        """The column `untrained`, for a graph that has such entities."""
+        marks = self.graph.untrained
+        return {"untrained": marks[triples[:, 0]] | marks[triples[:, 2]]} if marks.any() else {}
+
+    def names(self, triples: Ints) -> dict[str, pd.Index]:
+        if (names := self.graph.names) is None:
+            return {}
+        return {"head_name": names[triples[:, 0]], "tail_name": names[triples[:, 2]]}

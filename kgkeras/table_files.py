@@ -1,0 +1,98 @@
+"""Writing tables to files in which labels stay text."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import partial
+from pathlib import Path
+
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from common.errors import UserError, require_extra
+from common.storage import replacing
+
+#: Before a label, this keeps a spreadsheet from running it.
+GUARD = "'"
+_FORMULA, _NUMBER = r"[=+\-@]", r"[+-]?\d*\.?\d+"
+CELLS_PER_PART = 2**21
+MOST_SHEET_ROWS = 2**20 - 1
+
+
+def table_writer(path: str | Path, overwrite: bool = False) -> Callable[[pd.DataFrame], None]:
+    """Checks the path now, before the wait for the table. Its suffix picks the format."""
+    path = Path(path).expanduser()
+    if (suffix := path.suffix.lower()) not in WRITERS:
+        raise UserError(f"End the name of {path} with one of {', '.join(WRITERS)}.")
+    if suffix == ".xlsx":
+        require_extra("xlsxwriter", "spreadsheets")
+    require_free(path, overwrite)
+
+    def write(table: pd.DataFrame) -> None:
+        with creating(path) as draft:
+            WRITERS[suffix](table, draft)
+
+    return write
+
+
+def require_free(path: Path, overwrite: bool) -> None:
+    if path.is_dir():
+        raise UserError(f"{path} is a folder. Give --out a file's name.")
+    if path.exists() and not overwrite:
+        raise UserError(f"{path} exists. Choose another --out, or add --overwrite.")
+
+
+@contextmanager
+def creating(path: Path) -> Iterator[Path]:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with replacing(path) as draft:
+        yield draft
+
+
+def write_lines(table: pd.DataFrame, path: Path, separator: str, first: str | None) -> None:
+    """The cells as they are, under a `first` line. pandas's writer is ten times slower."""
+    with path.open("wb") as file:
+        file.write(b"" if first is None else f"{first}\n".encode())
+        between, end, nothing = (pa.scalar(x, pa.large_string()) for x in (separator, "\n", ""))
+        columns = pa.Table.from_pandas(table.rename(columns=str), preserve_index=False)
+        for part in columns.to_batches(CELLS_PER_PART // table.shape[1]):
+            cells = (column.cast(pa.large_string()) for column in part)
+            lines = pc.binary_join_element_wise(*cells, between, null_handling="replace")
+            file.write("".join(pc.binary_join_element_wise(lines, nothing, end).tolist()).encode())
+
+
+def write_delimited(table: pd.DataFrame, path: Path, separator: str, guard: bool = True) -> None:
+    def field(texts: pd.Series) -> pd.Series:
+        if guard:
+            risky = texts.str.match(_FORMULA, na=False) & ~texts.str.fullmatch(_NUMBER, na=False)
+            texts = texts.mask(risky, GUARD + texts[risky])
+        # Where the list separator is another, a spreadsheet would start a new cell there.
+        awkward = texts.str.contains(f'[{separator}"\r\n]|[,;\t] *{_FORMULA}', na=False)
+        return texts.mask(awkward, '"' + texts[awkward].str.replace('"', '""') + '"')
+
+    fields = {name: field(table[name]) for name in table.select_dtypes("str")}
+    write_lines(table.assign(**fields), path, separator, separator.join(map(str, table)))
+
+
+def _write_workbook(table: pd.DataFrame, path: Path) -> None:
+    if len(table) > MOST_SHEET_ROWS:
+        raise UserError(f"A sheet holds {MOST_SHEET_ROWS:,} rows. Write .csv or .parquet instead.")
+    with pd.ExcelWriter(path, engine="xlsxwriter") as book:
+        sheet = book.book.add_worksheet("kgkeras")
+        # Left to itself, it makes formulas and links of some strings.
+        sheet.add_write_handler(str, lambda own, *cell: own.write_string(*cell) if cell[2] else 0)
+        table.to_excel(book, sheet_name=sheet.name, index=False, freeze_panes=(1, 0))
+
+
+def as_json(table: pd.DataFrame) -> str:
+    return table.to_json(orient="records", indent=2, double_precision=15)
+
+
+WRITERS: dict[str, Callable[[pd.DataFrame, Path], object]] = {
+    ".csv": partial(write_delimited, separator=","),
+    ".tsv": partial(write_delimited, separator="\t"),
+    ".txt": partial(write_delimited, separator="\t"),
+    ".xlsx": _write_workbook,
+    ".parquet": lambda table, path: table.rename(columns=str).to_parquet(path, index=False),
+    ".json": lambda table, path: path.write_text(as_json(table), "ascii"),
+}

@@ -1,0 +1,41 @@
+import pandas as pd
+import pytest
+
+import kgkeras
+from common.datasets import load_graph
+from tests.support import team_facts, write_rows
+
+
+def test_inspect_finds_what_will_hurt(tmp_path):
+    treats = [(f"d{i}", "treats", f"x{i}") for i in range(10)]
+    mirrored = [(tail, "treated_by", head) for head, _, tail in treats]
+    write_rows(tmp_path / "train.txt", [*treats, treats[0], *mirrored[1:], ("D0", "treats", "x0")])
+    write_rows(tmp_path / "test.txt", [mirrored[0], treats[1], ("new", "treats", "x1")])
+    report = kgkeras.inspect(tmp_path)
+    assert [report[key] for key in ("entities", "relations", "triples", "duplicates")] == [
+        22,
+        2,
+        22,
+        1,
+    ]
+    assert report["case_variants"] == [["D0", "d0"]]
+    (pair,) = report["restating_relations"]
+    assert pair == {"relation": "treated_by", "other": "treats", "kind": "inverse", "share": 1}
+    leaks = {"facts": 3, "in_train": 1, "restated_in_train": 1, "unseen_entities": 1}
+    assert report["held_out"] == {"test": leaks}
+    assert len(report["warnings"]) == 7
+    assert kgkeras.inspect(pd.DataFrame(team_facts()))["warnings"] == []
+
+
+@pytest.mark.parametrize(
+    ("label", "suffix"), [("=Paris, Texas", ".txt"), ("two\nlines", ".csv"), ('"quoted"', ".csv")]
+)
+def test_split_writes_what_train_would_cut(tmp_path, label, suffix):
+    frame = pd.DataFrame(team_facts()).replace("city0", label)
+    frame["truth"] = frame.index % 20 > 0
+    frame.columns = ["head", "relation", "tail", "truth"]
+    assert kgkeras.split(frame, tmp_path, seed=3) == {"train": 240, "valid": 30, "test": 30}
+    assert {path.suffix for path in tmp_path.iterdir()} == {suffix}
+    assert load_graph(tmp_path).checksum() == load_graph(frame, seed=3).checksum()
+    with pytest.raises(kgkeras.UserError, match="already in use"):
+        kgkeras.split(frame, tmp_path)
