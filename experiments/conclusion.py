@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Self
 
+from common.console import say
 from common.graph import Graph, Split
 from common.scoring import ModelScorer, Scorer
 from common.settings import Settings
@@ -62,5 +63,9 @@ class Conclusion:
 def complete_stored(folder: RunFolder, test: bool) -> None:
     """Add to a finished run what it was made without: a trial's calibration, or its test."""
     metrics = folder.read_json("metrics.json")
-    if not folder.refitted and (not folder.calibrated or (test and "test" not in metrics)):
+    lacks_test = test and "test" not in metrics
+    if folder.refitted:
+        if lacks_test and len(folder.read_graph().test):
+            say("The test split cannot be scored any more: the refit has learned it.")
+    elif lacks_test or not folder.calibrated:
         folder.write_metrics(Conclusion.of_stored(folder).complete(metrics, test))

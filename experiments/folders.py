@@ -45,12 +45,19 @@ def require_unused(path: Path) -> None:
 @contextmanager
 def writing_to(path: Path) -> Iterator[None]:
     """Keep other writers out of a folder, and explain a full disk."""
-    try:
+    with explaining_full_disk(path):
         path.mkdir(parents=True, exist_ok=True)
-        with FileLock(path / LOCK, timeout=LOCK_SECONDS):
-            yield
-    except Timeout as error:
-        raise UserError(f"Another process is writing to {path}. Stop it, or wait.") from error
+        try:
+            with FileLock(path / LOCK, timeout=LOCK_SECONDS):
+                yield
+        except Timeout as error:
+            raise UserError(f"Another process is writing to {path}. Stop it, or wait.") from error
+
+
+@contextmanager
+def explaining_full_disk(path: Path) -> Iterator[None]:
+    try:
+        yield
     except OSError as error:
         if error.errno not in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
             raise

@@ -38,11 +38,14 @@ def run_job(
 
     A run that is made `as_trial` is left without calibration, for `complete_stored` to add.
     """
-    with _explaining(job, folder, test), writing_to(folder.path):
+    with _explaining(job, folder, test, histograms), writing_to(folder.path):
         folder.check(job, resume)
         if not folder.finished or _has_epochs_to_add(job, folder):
             fitting = Fitting(job, folder.path, began)
+            was_refitted = folder.refitted
             folder.begin(job)
+            if was_refitted:  # its model had to go, and a kill must not leave the run without one
+                folder.write_model(fitting.model)
             with _keeping_best(fitting.model, fitting.record, folder):
                 fitting.fit(job.settings.epochs, histograms, callbacks)
                 folder.write_model(fitting.model)
@@ -113,7 +116,7 @@ def _keeping_best(model: GraphModel[Any], record: Record, folder: RunFolder) -> 
 
 
 @contextmanager
-def _explaining(job: Job, folder: RunFolder, test: bool) -> Iterator[None]:
+def _explaining(job: Job, folder: RunFolder, test: bool, histograms: bool) -> Iterator[None]:
     """Add to an early end what it left, and how to go on."""
     try:
         yield
@@ -124,7 +127,8 @@ def _explaining(job: Job, folder: RunFolder, test: bool) -> Iterator[None]:
             error.add_note(f"{folder.path} holds the best model so far, ready for use.")
         if isinstance(error, Diverged):
             raise
-        flags = shlex.join([*([] if test else ["--notest"]), "--out", str(folder.path)])
+        flags = "--notest " * (not test) + "--histograms " * histograms
+        flags += shlex.join(["--out", str(folder.path)])
         error.add_note(
             f"To go on, repeat the call with out={str(folder.path)!r} and resume=True."
             if job.data == FRAME

@@ -1,4 +1,4 @@
-"""keras-tuner's chief: it serves the oracle, and ends the trials of workers that are lost."""
+"""keras-tuner's chief: it serves the oracle, and passes on the trials of workers that are lost."""
 
 import json
 import socket
@@ -21,7 +21,7 @@ from experiments.search.values import trial_settings
 
 SERVICE, METHOD = "kgkeras.Chief", "Report"
 SILENT_SECONDS = 60
-KILLED = "its process was killed, most likely for lack of memory"
+KILLED = "its process was killed twice, most likely for lack of memory"
 
 
 @dataclass(frozen=True)
@@ -41,6 +41,7 @@ class Chief:
         self._plan, self._folder = plan, folder
         self._oracle = open_oracle(plan, trials, folder.path / "oracle.json")
         self._heard: dict[str, float] = {}
+        self._lost_once: set[str] = set()
         self._thread = ThreadPoolExecutor(1)  # all that touches the oracle takes its turn here
         self._server = grpc.server(self._thread, options=[("grpc.so_reuseport", 0)])
         self._servicer = OracleServicer(self._oracle)
@@ -78,15 +79,19 @@ class Chief:
         self._heard[crew] = now
         for worker, trial in list(oracle.ongoing_trials.items()):
             if worker in killed:
-                self._end_lost(trial, KILLED)
+                self._lose(worker, trial, KILLED)
             elif now - self._heard.setdefault(worker.partition("-")[0], now) > SILENT_SECONDS:
-                self._end_lost(trial, "its machine fell silent")
+                self._lose(worker, trial, "its machine fell silent")
         running = {trial_number(trial): name for name, trial in oracle.ongoing_trials.items()}
         waiting = len(oracle.trials) - len(oracle.end_order) - len(running)
         more = len(oracle.trials) < oracle.max_trials and not self._servicer.stop_triggered
         return Standing(bool(more or waiting), running)
 
-    def _end_lost(self, trial: Trial, reason: str) -> None:
+    def _lose(self, worker: str, trial: Trial, reason: str) -> None:
+        if trial.trial_id not in self._lost_once:  # the fault may have been the machine's
+            self._lost_once.add(trial.trial_id)
+            self._oracle.requeue(worker)
+            return
         number = trial_number(trial)
         if not self._folder.outcome(self._folder.trial(number)):
             settings = trial_settings(self._plan, number, trial.hyperparameters.values)

@@ -11,11 +11,14 @@ from pathlib import Path
 from typing import Self
 
 from common.errors import UserError
+from experiments.folders import DiskFull
 from experiments.search.folder import SearchFolder
 from experiments.search.plan import SearchPlan
 
 #: The exit status of a worker that wants a fresh process to take its place.
 RETIRED = 75
+#: That of one that found the disk full, and so could not even write its log.
+NO_ROOM = 74
 
 
 class Crew:
@@ -35,8 +38,8 @@ class Crew:
         self.stop(sparing=None)
 
     @property
-    def done(self) -> bool:
-        return not self._size and not self._workers
+    def empty(self) -> bool:
+        return not self._workers
 
     def tend(self, hiring: bool) -> list[str]:
         """Fill empty places if `hiring`, and name the workers that were killed."""
@@ -45,19 +48,19 @@ class Crew:
             if (status := process.poll()) is None:
                 continue
             self._dismiss(name)
-            if status == 0:
-                self._size -= 1
-            elif status == 1:
+            if status == NO_ROOM:
+                raise DiskFull(f"There is no room to write to {self._folder.path}.")
+            if status == 1:
                 reason = self._log(name).read_text(errors="replace").strip().rpartition("\n")[2]
                 raise UserError(f"A worker failed (see {self._log(name)}). {reason}")
-            elif status != RETIRED:
+            if status not in (0, RETIRED):
                 killed.append(name)
         while hiring and not killed and len(self._workers) < self._size:
             self._hire(next(self._names))
         return killed
 
     def stop(self, sparing: str | None) -> None:
-        self._size = 0
+        self._size = 1 if sparing else 0
         for name in self._workers.keys() - {sparing}:
             self._dismiss(name)
 

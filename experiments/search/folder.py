@@ -3,11 +3,14 @@
 import json
 import shutil
 from dataclasses import asdict, dataclass
+from itertools import count
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any, Literal
 
 import pandas as pd
 
+from common.console import say
 from common.storage import DRAFT, reading, replacing, write_json
 from experiments.config import job_config, require_same, require_same_job
 from experiments.folders import require_unused
@@ -98,19 +101,28 @@ class SearchFolder:
 
     def crown(self, winner: Outcome) -> None:
         """Make `best` a copy of this trial's run, unless it is one already."""
+        self._spare_changed_best()
         if self.outcome(self.best) == winner:
             return
-        source, draft = self.trial(winner.trial).path, self.path / f"{DRAFT}best"
-        shutil.rmtree(draft, ignore_errors=True)
-        shutil.copytree(source, draft)
-        for row in draft.glob("tensorboard/events.*"):  # the trial has it in HParams already
-            row.unlink()
-        former = self.path / f"{DRAFT}former"
-        shutil.rmtree(former, ignore_errors=True)
-        if self.best.path.exists():
-            self.best.path.rename(former)
-        draft.rename(self.best.path)
-        shutil.rmtree(former, ignore_errors=True)
+        source = self.trial(winner.trial).path
+        with TemporaryDirectory(prefix=DRAFT, dir=self.path) as scratch:
+            draft = Path(scratch, "best")
+            # Not copytree, which hides the cause of a failure. The trial has its HParams row.
+            for file in {*source.rglob("*.*")} - {*source.glob("tensorboard/events.*")}:
+                (copy := draft / file.relative_to(source)).parent.mkdir(parents=True, exist_ok=True)
+                shutil.copyfile(file, copy)
+            if self.best.path.exists():
+                self.best.path.rename(Path(scratch, "former"))
+            draft.rename(self.best.path)
+
+    def _spare_changed_best(self) -> None:
+        """A winner that was refitted or trained on is the user's work, and no trial any more."""
+        former = self.outcome(self.best)
+        runs = (self.best, self.trial(former.trial)) if former else ()
+        if len({(run.path / "config.json").read_bytes() for run in runs}) > 1:
+            names = (self.path / f"best-changed-{number}" for number in count(1))
+            kept = self.best.path.rename(next(name for name in names if not name.exists()))
+            say(f"{self.best.path} has been trained further, and is kept as {kept}.")
 
 
 def _config(plan: SearchPlan) -> dict[str, Any]:

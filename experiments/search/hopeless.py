@@ -5,6 +5,7 @@ import numpy as np
 import pandas as pd
 
 from common.callbacks import Logs
+from experiments.run_folder import RunFolder
 from experiments.search.folder import SearchFolder
 
 EARLIEST_SHARE = 0.25
@@ -31,9 +32,10 @@ def is_hopeless(best: float, share: float, leader: pd.Series) -> bool:
 class StopIfHopeless(keras.callbacks.Callback):
     """Raises `Hopeless`, once the epoch that showed it has been logged."""
 
-    def __init__(self, folder: SearchFolder, monitor: str) -> None:
+    def __init__(self, folder: SearchFolder, run: RunFolder, monitor: str) -> None:
         super().__init__()
-        self._folder, self._monitor, self._best, self._behind = folder, monitor, -np.inf, False
+        self._folder, self._monitor, self._behind = folder, monitor, False
+        self._best = max(self._curve(run), default=-np.inf)  # a trial may be a resumed one
 
     def on_epoch_end(self, epoch: int, logs: Logs) -> None:
         if self._monitor not in logs:
@@ -41,11 +43,15 @@ class StopIfHopeless(keras.callbacks.Callback):
         self._best = max(self._best, logs[self._monitor])
         if leader := self._folder.leader():
             run = self._folder.trial(leader.trial)
-            history = pd.read_csv(run.path / "history.csv", index_col="epoch")
-            curve = history[self._monitor].dropna()
+            curve = self._curve(run)
             curve.index = curve.index / run.read_settings().epochs
             self._behind = is_hopeless(self._best, (epoch + 1) / self.params["epochs"], curve)
 
     def on_epoch_begin(self, epoch: int, logs: Logs) -> None:
         if self._behind:
             raise Hopeless(self._best, epoch)
+
+    def _curve(self, run: RunFolder) -> pd.Series:
+        if not (path := run.path / "history.csv").exists():
+            return pd.Series()
+        return pd.read_csv(path, index_col="epoch").get(self._monitor, pd.Series()).dropna()

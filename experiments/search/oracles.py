@@ -12,7 +12,7 @@ from keras_tuner.engine.trial import Trial, TrialStatus
 from common.arrays import random_stream
 from common.storage import reading, write_json
 from experiments.search.plan import SearchPlan
-from experiments.search.values import PARTS_OF_A_RUN, hyperparameters, nearest_to_recipe
+from experiments.search.values import LENGTH, PARTS_OF_A_RUN, hyperparameters, nearest_to_recipe
 
 OBJECTIVE = keras_tuner.Objective("score", "max")
 # The recipe, then nine short trials, their best three for longer, and the best of those.
@@ -43,6 +43,10 @@ class DurableOracle(keras_tuner.Oracle):
         with warnings.catch_warnings(action="ignore"):  # scikit-learn's, about its fits
             return super().populate_space(trial_id)
 
+    def requeue(self, worker: str) -> None:
+        """Offer this worker's trial to the next one that asks."""
+        self._retry_queue.append(self.ongoing_trials.pop(worker).trial_id)
+
     def save(self) -> None:
         trials = [trial.get_state() for trial in self.trials.values()]
         try:
@@ -59,15 +63,45 @@ class RandomSearch(DurableOracle, keras_tuner.oracles.RandomSearchOracle):
 
 
 class Bayesian(DurableOracle, keras_tuner.oracles.BayesianOptimizationOracle):
-    pass
+    def populate_space(self, trial_id: str) -> dict[str, Any]:
+        answer = super().populate_space(trial_id)
+        repeats = answer["values"] and self._duplicate(answer["values"])
+        return self._random_populate_space() if repeats else answer
 
 
 class Hyperband(DurableOracle, keras_tuner.oracles.HyperbandOracle):
+    """keras-tuner's could spend all trials on short runs, so ours ends on a whole one."""
+
     def populate_space(self, trial_id: str) -> dict[str, Any]:
+        if self.trials and len(self.trials) + 1 == self.max_trials and (last := self._finale()):
+            return last
         answer = super().populate_space(trial_id)
+        if answer["status"] == TrialStatus.STOPPED:
+            return self._finale() or answer
         if self.trials and answer["status"] == TrialStatus.RUNNING:
-            answer["values"]["tuner/epochs"] *= PARTS_OF_A_RUN // self.max_epochs
+            answer["values"][LENGTH] *= PARTS_OF_A_RUN // self.max_epochs
         return answer
+
+    def _finale(self) -> dict[str, Any] | None:
+        """A whole run of the best short trial, unless it has had one."""
+        short = [own for own in self.trials.values() if _length(own) < PARTS_OF_A_RUN]
+        if any(own.status == TrialStatus.RUNNING for own in short):
+            return {"status": TrialStatus.IDLE}
+        scored = [own for own in short if own.status == TrialStatus.COMPLETED]
+        best = max(scored, key=lambda own: (_length(own), own.score), default=None)
+        whole = [_point(own) for own in self.trials.values() if own not in short]
+        if not best or _point(best) in whole:
+            return None
+        return {"status": TrialStatus.RUNNING, "values": _point(best) | {LENGTH: PARTS_OF_A_RUN}}
+
+
+def _length(trial: Trial) -> int:
+    return trial.hyperparameters.values.get(LENGTH, PARTS_OF_A_RUN)
+
+
+def _point(trial: Trial) -> dict[str, Any]:
+    values = trial.hyperparameters.values
+    return {name: value for name, value in values.items() if not name.startswith("tuner/")}
 
 
 def open_oracle(plan: SearchPlan, trials: int, path: Path) -> DurableOracle:

@@ -54,9 +54,9 @@ def join_search(plan: SearchPlan, folder: SearchFolder, workers: int) -> None:
         grpc.insecure_channel(address, [("grpc.enable_http_proxy", 0)]) as channel,
         Crew(plan, folder, address, workers) as crew,
     ):
-        report, killed = reporter(channel), list[str]()
+        report, killed, hiring = reporter(channel), list[str](), True
         try:
-            while not crew.done:
+            while hiring or killed or not crew.empty:
                 hiring, heard = report(crew.name, killed), True
                 killed = crew.tend(hiring)
                 time.sleep(10 * PAUSE_SECONDS)

@@ -14,8 +14,8 @@ from keras_tuner.engine.trial import Trial
 
 from common.boards import write_trial
 from common.errors import Diverged, UserError
-from experiments.folders import DiskFull
-from experiments.search.crew import RETIRED
+from experiments.folders import DiskFull, explaining_full_disk
+from experiments.search.crew import NO_ROOM, RETIRED
 from experiments.search.folder import Outcome, SearchFolder
 from experiments.search.hopeless import Hopeless, StopIfHopeless
 from experiments.search.oracles import OBJECTIVE, trial_number
@@ -25,6 +25,7 @@ from experiments.training import run_job
 
 # TensorFlow keeps part of every compiled step for good, so a fresh process takes over.
 TRIALS_PER_PROCESS = 3
+PAUSE_SECONDS = 0.1
 
 
 class Worker(BaseTuner):
@@ -38,8 +39,7 @@ class Worker(BaseTuner):
     def pre_create_trial(self) -> None:
         if self._trials_left <= 0:
             sys.exit(RETIRED)
-        keras.backend.clear_session(free_memory=False)
-        gc.collect()
+        time.sleep(PAUSE_SECONDS)  # told to wait, keras-tuner asks again at once
 
     def run_trial(self, trial: Trial) -> dict[str, Any]:
         number = trial_number(trial)
@@ -47,11 +47,14 @@ class Worker(BaseTuner):
         if not outcome:
             settings = trial_settings(self._plan, number, trial.hyperparameters.values)
             try:
-                outcome = self._run(number, settings)
-                self._record(outcome)
-            except (DiskFull, OSError) as error:
-                print(error, file=sys.stderr)
-                sys.exit(1)  # no fault of the trial's, which a later search takes up again
+                with explaining_full_disk(self._folder.path):
+                    outcome = self._run(number, settings)
+                    self._record(outcome)
+            # These are no fault of the trial's, which a later search takes up again.
+            except DiskFull:
+                sys.exit(NO_ROOM)
+            except OSError as error:
+                sys.exit(str(error))
         if outcome.score is None:
             raise keras_tuner.errors.FailedTrialError
         return {OBJECTIVE.name: outcome.score}
@@ -62,10 +65,12 @@ class Worker(BaseTuner):
     def _run(self, number: int, settings: dict[str, Any]) -> Outcome:
         plan, run, began = self._plan, self._folder.trial(number), time.perf_counter()
         self._trials_left -= 1
+        keras.backend.clear_session(free_memory=False)
+        gc.collect()
         outcome = Outcome(number, settings, "failed")
         # The recipe runs to its end, and Hyperband has a rule of its own.
         exempt = number == 1 or plan.tuner == "hyperband"
-        watch = [] if exempt else [StopIfHopeless(self._folder, f"val_{plan.metric}")]
+        watch = [] if exempt else [StopIfHopeless(self._folder, run, f"val_{plan.metric}")]
         try:
             job = plan.job.varied(settings if number > 1 else {})
             outcome = replace(outcome, command=job.command())

@@ -9,8 +9,8 @@ import keras_tuner
 from common.space import Options, Space, short
 from experiments.search.plan import SearchPlan
 
-#: Hyperband's `tuner/epochs` counts in these parts of a whole run.
-PARTS_OF_A_RUN = 9
+#: Hyperband's value for a trial's length, which counts in these parts of a whole run.
+LENGTH, PARTS_OF_A_RUN = "tuner/epochs", 9
 
 
 def hyperparameters(space: Space) -> keras_tuner.HyperParameters:
@@ -53,6 +53,6 @@ def trial_settings(plan: SearchPlan, number: int, point: Mapping[str, Any]) -> d
             value = point[name] if isinstance(values.low, int) else short(point[name])
             settings[name] = min(values.high, max(values.low, value))
     if plan.tuner == "hyperband":
-        share = point.get("tuner/epochs", PARTS_OF_A_RUN) / PARTS_OF_A_RUN
+        share = point.get(LENGTH, PARTS_OF_A_RUN) / PARTS_OF_A_RUN
         settings["epochs"] = math.ceil(settings.get("epochs", plan.job.settings.epochs) * share)
     return settings

@@ -49,7 +49,7 @@ def test_a_search_survives_a_killed_worker_and_a_killed_chief(tmp_path, capsys):
     result, trials = json.loads(capsys.readouterr().out), pd.read_csv(out / "trials.csv")
     assert folder.outcomes()[:2] == kept
     assert trials["trial"].tolist() == [1, 2, 3, 4]
-    assert trials["status"][:2].tolist() == ["finished", "failed"]
+    assert "failed" not in trials["status"].tolist()
     assert result["valid"]["mrr"] == pytest.approx(trials["valid_mrr"].max())
     assert not psutil.Process().children()
     scored = [path for path in out.rglob("metrics.json") if "test" in json.loads(path.read_text())]
@@ -61,8 +61,11 @@ def test_a_search_survives_a_killed_worker_and_a_killed_chief(tmp_path, capsys):
 
     main([*shlex.split(result["command"])[1:], "--out", str(tmp_path / "again"), "--json"])
     assert json.loads(capsys.readouterr().out)["test"] == result["test"]
+    folder.best.begin_refit()
     main(command)
     assert f"To repeat it: {result['command']}" in capsys.readouterr().out
+    refits = [kgkeras.load(out / name).config["refit"] for name in ("best", "best-changed-1")]
+    assert refits == [False, True]
 
     same = JOB | {"data": data, "out": out, "ranges": {"learning_rate": (0.003, 0.03, "log")}}
     for change, cause in [

@@ -10,7 +10,7 @@ from common.space import Interval, Options
 from experiments.job import plan_job
 from experiments.registry import MODELS
 from experiments.search import chief as chief_module
-from experiments.search.chief import Chief
+from experiments.search.chief import Chief, Standing
 from experiments.search.folder import SearchFolder
 from experiments.search.hopeless import is_hopeless
 from experiments.search.oracles import open_oracle, trial_number
@@ -67,13 +67,27 @@ def test_a_reopened_oracle_redoes_only_the_unfinished_trial(tmp_path, tuner):
 
 
 @pytest.mark.parametrize(
-    ("trials", "epochs"), [(5, [12] * 3 + [35]), (14, [4] * 9 + [12] * 3 + [35])]
+    ("trials", "epochs"),
+    [(3, [12, 35]), (5, [12] * 3 + [35]), (14, [4] * 9 + [12] * 3 + [35])],
 )
 def test_hyperband_gives_its_best_short_trial_a_whole_run(tmp_path, trials, epochs):
     search = plan("thesis", "hyperband")
     recipe, *tried = play(search, open_oracle(search, trials, tmp_path / "oracle.json"))
     assert [own["epochs"] for own in [recipe, *tried]] == [35, *epochs]
     assert tried[-1]["learning_rate"] == max(own["learning_rate"] for own in tried[:-1])
+
+
+def test_hyperbands_last_trial_waits_for_the_short_ones(tmp_path):
+    oracle = open_oracle(plan("thesis", "hyperband"), 3, tmp_path / "oracle.json")
+    assert [oracle.create_trial(worker).status for worker in "abc"] == [*["RUNNING"] * 2, "IDLE"]
+
+
+@pytest.mark.parametrize("tuner", TUNERS)
+def test_a_small_space_ends_with_its_best_point_run_whole_and_once(tmp_path, tuner):
+    search = plan("none", tuner, learning_rate=[0.25, 0.5])
+    _, *tried = play(search, open_oracle(search, 9, tmp_path / "oracle.json"))
+    whole = [own["learning_rate"] for own in tried if own.get("epochs", 35) == 35]
+    assert whole.count(0.5) == 1 and len(tried) <= 3
 
 
 def test_pins_leave_the_space_and_ranges_replace_it():
@@ -116,12 +130,13 @@ def test_hopeless_means_out_of_reach_of_the_leader(best, share, verdict):
     assert is_hopeless(best, share, pd.Series({0.1: 0.39, 0.5: 0.4, 0.8: 0.5, 1: 0.45})) == verdict
 
 
-def test_a_silent_machines_trial_ends(tmp_path, monkeypatch):
+def test_a_lost_trial_gets_one_more_try(tmp_path, monkeypatch):
     folder = SearchFolder(tmp_path)
     with Chief(plan(), folder, 1, "127.0.0.1:0") as chief:
+        chief._oracle.create_trial("near-1")
+        assert chief.report("near", ["near-1"]) == Standing(hiring=True, running={})
         chief._oracle.create_trial("far-1")
         assert chief.report("near", []).running == {1: "far-1"}
         monkeypatch.setattr(chief_module, "SILENT_SECONDS", 0)
-        standing = chief.report("near", [])
-    assert (standing.running, standing.hiring) == ({}, False)
+        assert chief.report("near", []) == Standing(hiring=False, running={})
     assert "silent" in folder.outcomes()[0].message
