@@ -29,6 +29,9 @@ class Completions(NamedTuple):
     triples: Ints
     priorities: Floats
 
+    def only(self, chosen: Ints) -> "Completions":
+        return Completions(self.answers.only(chosen), self.triples[chosen], self.priorities[chosen])
+
 
 class Completer:
     """Weighs the model's answers by how likely both ends are to lack such a fact.
@@ -86,13 +89,14 @@ class Completer:
         asked = self._likeliest_questions(relations, heads, tails, most)
         each = max(LEAST_TOP, math.ceil(8 * top / max(len(asked), 1)))
         best, logits = Answers.joined(), np.zeros(0)
-        backward = asked[:, 1] >= self._relations
+        backward, loops = asked[:, 1] >= self._relations, self._relations_with_loops()
         for own, pool in ((asked[~backward], tails), (asked[backward], heads)):
             among = None if pool.all() else np.flatnonzero(pool)
             count = math.ceil(len(own) / self._questions.per_block)
             for block in tracked(blocks(self._questions, own, self._known), count, "completing"):
                 found = block.best(each, self._temperature, among)
-                found = found.only(~refuted.contains(found.rows))
+                odd_loop = (found.rows[:, 0] == found.rows[:, 2]) & ~loops[found.rows[:, 1]]
+                found = found.only(~(odd_loop | refuted.contains(found.rows)))
                 features, offsets = self._describe(found)
                 offsets += 0 if coefficients is None else features @ coefficients
                 best = Answers.joined(best, found)
@@ -106,6 +110,11 @@ class Completer:
         triples[:, 1] %= self._relations
         priorities = np.full(len(order), np.nan) if coefficients is None else expit(logits[order])
         return Completions(best, triples, priorities)
+
+    def _relations_with_loops(self) -> Bools:
+        subjects, asked = self._known.queries()
+        loops = self._known.contains(np.column_stack([subjects, asked, subjects]))
+        return np.bincount(asked[loops], minlength=2 * self._relations) > 0
 
     def _likeliest_questions(
         self, relations: Sequence[int], heads: Bools, tails: Bools, most: int

@@ -21,6 +21,7 @@ from common.reading.files import read_bytes
 from common.reading.folders import files_in, read_split_file
 from common.reading.misreads import refuse_foreign_split
 from common.reading.options import FOUND_OUT, DataOptions
+from common.reading.tables import name_of
 from common.reading.triples import Triples, read_pairs, read_triples
 from common.settings import Strict
 from common.splitting import hold_out
@@ -80,7 +81,7 @@ def read_graph(data: Data, options: DataOptions) -> tuple[Graph, dict[str, str],
     if not train.rows["truth"].any():
         raise UserError(f"{train.source} has no true triple to learn from.")
     for part in list(parts.values())[1:]:
-        refuse_foreign_split(part.rows, part.source, train.rows)
+        refuse_foreign_split(part.rows, part.source, train.rows, options.header is None)
     graph = build_graph({name: part.rows for name, part in parts.items()})
     targets = tuple(_target(graph, label) for label in options.target_relation)
     benchmark = _identify(files)
@@ -110,7 +111,7 @@ def find_descriptions(
 
 def _find_files(data: Data) -> tuple[dict[str, Path], str | None]:
     """The files of a folder or a benchmark, and the latter's name. One table has none."""
-    if isinstance(data, pd.DataFrame) or (path := Path(data).expanduser()).is_file():
+    if isinstance(data, pd.DataFrame) or (path := Path(name_of(data)).expanduser()).is_file():
         return {}, None
     if "train" in (files := files_in(path)):
         return files, None

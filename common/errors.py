@@ -2,6 +2,7 @@
 
 import importlib
 from collections.abc import Collection
+from numbers import Integral
 from types import ModuleType
 
 from rapidfuzz import fuzz, process, utils
@@ -28,8 +29,8 @@ def require_finite(finite: object) -> None:
 
 def require_positive(**counts: int | None) -> None:
     for name, count in counts.items():
-        if count is not None and count < 1:
-            raise UserError(f"{name} must be at least 1, not {count}.")
+        if count is not None and not (isinstance(count, Integral) and count >= 1):
+            raise UserError(f"{name} must be a whole number, at least 1, not {count!r}.")
 
 
 def require_extra(module: str, extra: str) -> ModuleType:

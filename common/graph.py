@@ -70,6 +70,10 @@ class Graph:
         """Marks the entities that are in no training fact."""
         return np.bincount(self.train.facts[:, [0, 2]].ravel(), minlength=len(self.entities)) == 0
 
+    @cached_property
+    def untrained_relations(self) -> Bools:
+        return np.bincount(self.train.facts[:, 1], minlength=len(self.relations)) == 0
+
     @property
     def entity_text(self) -> pd.Index:
         return self.entities if self.names is None else self.names

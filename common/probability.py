@@ -72,7 +72,10 @@ def share_features(answers: Answers) -> Floats:
 
 
 def _fit_temperature(scored: list[Block], missing: AnswerIndex) -> float:
-    """The one under which the missing answers are likeliest. Each question weighs the same."""
+    """The one under which the missing answers are likeliest. Each question weighs the same.
+
+    A pull towards 1 keeps a few questions that were all answered right from making it zero.
+    """
     target = 0.0
     for block in scored:
         places, answers = missing.answers(*block.asked.T)
@@ -81,6 +84,6 @@ def _fit_temperature(scored: list[Block], missing: AnswerIndex) -> float:
     def cost(log_temperature: float) -> float:
         temperature = float(np.exp(log_temperature))
         totals = sum(block.log_totals(temperature).sum(dtype=float) for block in scored)
-        return totals - target / temperature
+        return totals - target / temperature + log_temperature**2
 
     return float(np.exp(minimize_scalar(cost, bounds=(-5, 5), options={"xatol": 0.03}).x))

@@ -7,7 +7,7 @@ from scipy.sparse.csgraph import connected_components
 
 from common.arrays import Ints
 
-RESTATING_SHARE, SYMMETRIC_SHARE = 0.8, 0.5
+ONE_WAY_SHARE, MUTUAL_SHARE = 0.8, 0.5
 # With fewer pairs, one relation lies within another by chance.
 FEWEST_PAIRS = 5
 
@@ -31,10 +31,9 @@ class Restatements:
         overlap, sizes = (links @ links.T).tocoo(), np.bincount(self._directed)
         first, other = overlap.coords
         share = overlap.data / sizes[first]
-        mirrored = other == (first + relations) % self._count
-        mutual = overlap.data >= RESTATING_SHARE * np.maximum(sizes[first], sizes[other])
-        within = (share >= RESTATING_SHARE) & (sizes[first] >= FEWEST_PAIRS)
-        close = (first != other) & (mutual | within | (mirrored & (share >= SYMMETRIC_SHARE)))
+        mutual = overlap.data >= MUTUAL_SHARE * np.maximum(sizes[first], sizes[other])
+        within = (share >= ONE_WAY_SHARE) & (sizes[first] >= FEWEST_PAIRS)
+        close = (first != other) & (mutual | within)
         self.table = pd.DataFrame({"relation": first, "other": other, "share": share})[close]
 
     def groups(self) -> Ints:

@@ -15,7 +15,7 @@ from experiments.run_folder import Calibration
 # Each figure is fitted on about this many blocks of questions, whatever those cost.
 BLOCKS, FEWEST_QUESTIONS = 6, 600
 RELATION_SCORES = 50_000
-SHOWN = 10
+SHOWN, FEWEST_CLAIMS = 10, 10
 
 
 def calibrate(judge: Judge) -> Calibration:
@@ -24,7 +24,7 @@ def calibrate(judge: Judge) -> Calibration:
         return Calibration()
     thresholds, fitted = judge.thresholds(), dict[str, Floats]()
     rows = claims(graph, valid, judge.known, corrupting=thresholds is None)
-    if len(set(rows.truth)) == 2:
+    if len(set(rows.truth)) == 2 and (len(rows) >= FEWEST_CLAIMS or thresholds is not None):
         plausibility = Plausibility.fit(scorer, rows, len(graph.relations), thresholds)
         fitted |= {"margin": plausibility.margin, "curve": plausibility.curve}
 

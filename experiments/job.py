@@ -98,6 +98,8 @@ def plan_job(
 
     chosen = entry.recipes[recipe]
     graph = load_graph(data, seed, options, earlier.seen if earlier else None)
+    if earlier and earlier.graph.names is not None and graph.names is None:
+        graph = graph.named(dict(zip(earlier.graph.entities, earlier.graph.names, strict=True)))
     if descriptions is None and options.entity_descriptions:
         descriptions = True
     given = str(words) if words else None

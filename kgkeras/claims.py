@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 
 from common.arrays import Floats, Ints
+from common.console import say
 from common.questions import in_both_directions
 from experiments.evaluation import plausibility_of
 from kgkeras.knowledge import Knowledge
@@ -11,10 +12,14 @@ from kgkeras.knowledge import Knowledge
 
 def judge_claims(knowledge: Knowledge, triples: Ints) -> pd.DataFrame:
     scores, _, chances = _judge(knowledge, triples)
+    return _table(knowledge, triples, scores, chances)
+
+
+def _table(knowledge: Knowledge, triples: Ints, scores: Floats, chances: Floats) -> pd.DataFrame:
     columns = {
         "score": scores,
         "plausibility": chances,
-        "verdict": pd.arrays.BooleanArray(chances > 0.5, np.isnan(chances)),
+        "verdict": pd.arrays.BooleanArray(chances > 0.5, np.isnan(chances) | (chances == 0.5)),
         "known": knowledge.known.contains(triples),
     }
     return pd.DataFrame(columns | knowledge.flags(triples) | knowledge.names(triples))
@@ -25,8 +30,11 @@ def least_plausible(knowledge: Knowledge, top: int | None) -> pd.DataFrame:
     graph = knowledge.graph
     facts = pd.DataFrame(graph.rows.facts).drop_duplicates().to_numpy()
     facts = facts[~graph.untrained[facts[:, [0, 2]]].any(axis=1)]
-    facts = facts[np.argsort(_judge(knowledge, facts)[1], kind="stable")[:top]]
-    judged = judge_claims(knowledge, facts).drop(columns=["known", "untrained"], errors="ignore")
+    scores, margins, chances = _judge(knowledge, facts)
+    order = np.argsort(margins, kind="stable")[:top]
+    facts = facts[order]
+    judged = _table(knowledge, facts, scores[order], chances[order])
+    judged = judged.drop(columns=["known", "untrained"], errors="ignore")
     judged.insert(3, "learned", graph.index(graph.train).contains(facts))
     return graph.labelled(facts).join(judged)
 
@@ -35,5 +43,6 @@ def _judge(knowledge: Knowledge, triples: Ints) -> tuple[Floats, Floats, Floats]
     """Scores, what orders them across relations, and plausibilities."""
     if plausibility := plausibility_of(knowledge.calibration):
         return plausibility.judge(knowledge.scorer, triples)
+    say("The run had too few validation facts to calibrate on, so it gives scores alone.")
     scores = in_both_directions(knowledge.scorer, triples, len(knowledge.graph.relations))
     return scores[:, 0], scores.mean(axis=1), np.full(len(triples), np.nan)

@@ -30,9 +30,11 @@ class Knowledge:
         return marked[~self.known.contains(marked)]
 
     def flags(self, triples: Ints) -> dict[str, Bools]:
-        """The column `untrained`, for a graph that has such entities."""
-        marks = self.graph.untrained
-        return {"untrained": marks[triples[:, 0]] | marks[triples[:, 2]]} if marks.any() else {}
+        """The column `untrained`, for a graph that has such entities or relations."""
+        entities, relations = self.graph.untrained, self.graph.untrained_relations
+        if not (entities.any() or relations.any()):
+            return {}
+        return {"untrained": entities[triples[:, [0, 2]]].any(axis=1) | relations[triples[:, 1]]}
 
     def names(self, triples: Ints) -> dict[str, pd.Index]:
         if (names := self.graph.names) is None:

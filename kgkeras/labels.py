@@ -1,7 +1,6 @@
 """From the labels and names that a user types, or has in a file, to a run's ids."""
 
 import os
-import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable
@@ -12,15 +11,16 @@ import numpy as np
 import pandas as pd
 
 from common.arrays import Ints
+from common.console import say
 from common.errors import UserError, unknown
 from common.graph import COLUMNS, Graph
-from common.reading.layout import HEADINGS
+from common.reading.headers import HEADINGS, plain
 from common.reading.options import Format
-from common.reading.tables import NAMES_LINE, read_cells
+from common.reading.tables import NAMES_LINE, Source, name_of, read_cells
 from kgkeras.table_files import GUARD
 
-#: Labels, a file that lists some, or a text of labels between commas.
-Labels = str | Path | Iterable[str]
+#: Labels, a file or table that lists some, or a text of labels between commas.
+Labels = str | Path | pd.DataFrame | Iterable[str]
 # Each search for near labels reads them all.
 MOST_SUGGESTIONS, MOST_CHOICES = 20, 20
 LIST_HEADINGS = {"id", "name", "label", "entity", "entitie", "node", "candidate"}.union(
@@ -44,7 +44,10 @@ class Vocabulary:
 
     def find_all(self, given: Labels) -> Ints:
         items = [given] if isinstance(given, str | Path | int) else given
-        ids = [self.find(text) for item in items for text in self._listed(item)]
+        if isinstance(given, pd.DataFrame):
+            ids = self._in_table(given)
+        else:
+            ids = [found for item in items for found in self._listed(item)]
         if not ids:
             raise UserError(f"The list of {self._kind} labels is empty.")
         return np.unique(ids)
@@ -76,18 +79,33 @@ class Vocabulary:
             return f"Unknown {self._kind} {text!r}."
         return str(unknown(self._kind, text, dict.fromkeys(self._labels + self._names)))
 
-    def _listed(self, item: object) -> list[str]:
+    def _listed(self, item: object) -> list[int]:
         text = unicodedata.normalize("NFC", str(item).strip())
         if self._matches(text) and not isinstance(item, Path):
-            return [text]
+            return [self.find(text)]
         path = Path(os.path.expanduser(str(item)))  # noqa: PTH111 - Path's own raises for "~label"
-        if not (isinstance(item, Path) or os.path.isfile(path)):  # noqa: PTH113 - or a long label
-            parts = [part.strip() for part in text.split(",")]
-            return parts if any(map(self._matches, parts)) else [text]
-        cells = read_cells(path, 1, Format(separator="\t")).drop(NAMES_LINE, errors="ignore")
-        texts = cells.iloc[:, 0].tolist()
-        heading = re.sub(r"[\W_]|s$", "", texts[0].lower()) if texts else ""
-        return texts[1:] if heading in LIST_HEADINGS and not self._matches(texts[0]) else texts
+        if isinstance(item, Path) or os.path.isfile(path):  # noqa: PTH113 - or for a long label
+            return self._in_table(path)
+        parts = [part.strip() for part in text.split(",")]
+        return [*map(self.find, parts if any(map(self._matches, parts)) else [text])]
+
+    def _in_table(self, source: Source) -> list[int]:
+        """From whole lines, or else from the column that has the most labels."""
+        layouts = [(1, Format(separator="\t")), (2, Format())]
+        for least, layout in layouts:
+            cells = read_cells(source, least, layout).drop(NAMES_LINE, errors="ignore")
+            columns = [own[own != ""].astype("str") for _, own in cells.items()]
+            texts = max(columns, key=lambda own: sum(map(bool, map(self._matches, own))))
+            if any(map(self._matches, texts)):
+                break
+        if len(texts) > 1 and not self._matches(first := texts.iloc[0]):
+            if plain(first).removesuffix("s") not in LIST_HEADINGS:
+                say(f"{name_of(source)}: took {first!r}, which is no {self._kind}, for a heading.")
+            texts = texts[1:]
+        ids, problems = self.encode(texts)
+        for line, problem in problems[problems != ""].items():
+            raise UserError(f"{name_of(source)}, line {line}: {problem}")
+        return ids.tolist()
 
     @cached_property
     def _named(self) -> dict[str, list[int]]:

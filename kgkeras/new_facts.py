@@ -7,9 +7,11 @@ import pandas as pd
 
 from common.arrays import Bools, Ints
 from common.completion import Completer, Completions
+from common.graph import Graph
 from common.index import AnswerIndex
 from common.probability import Probability
 from common.questions import EntityQuestions
+from common.restatements import Restatements
 from kgkeras.knowledge import Knowledge
 
 # Each block of questions costs about the same, whatever the graph and model.
@@ -72,12 +74,25 @@ def _complete(
     completer = Completer(
         questions, known, 1 if fitted is None else Probability(fitted).temperature
     )
-    return completer.likeliest(
+    found = completer.likeliest(
         calibration.completion,
-        top,
-        relations or graph.targets or range(len(graph.relations)),
+        2 * top,  # half may be the others' mirror images
+        relations or graph.targets or np.flatnonzero(~graph.untrained_relations).tolist(),
         heads,
         tails,
         questions.index(false),
         most or max(MOST_BLOCKS * questions.per_block, top),
     )
+    return found.only(_unmirrored(found.triples, graph)[:top])
+
+
+def _unmirrored(triples: Ints, graph: Graph) -> Ints:
+    """The places of all but the second direction of a symmetric relation's facts."""
+    count, facts = len(graph.relations), np.unique(graph.train.facts, axis=0)
+    table = Restatements(facts, count).table
+    symmetric = np.isin(
+        triples[:, 1], table["relation"][table["other"] == table["relation"] + count]
+    )
+    turned = symmetric & (triples[:, 0] > triples[:, 2])
+    statements = np.where(turned[:, None], triples[:, ::-1], triples)
+    return np.flatnonzero(~pd.DataFrame(statements).duplicated())

@@ -109,7 +109,7 @@ class Run:
         require_positive(top=top)
         if triples is None:
             return resolve("kgkeras.claims:least_plausible")(self._knowledge, top)
-        read = read_triples(triples, Format.of(layout))
+        read = read_triples(triples, Format.of(layout), with_truth=False)
         rows = read.rows[COLUMNS].astype("str")
         ids, problems = self._encode(read.rows, read.source)
         sound = (problems == "").to_numpy()
@@ -196,7 +196,8 @@ class Run:
 
     def _find(self, role: str, label: str) -> int:
         found = self._labels.of(role).find(label)
-        if role != "relation" and self._learned.untrained[found]:
+        graph = self._learned
+        if (graph.untrained_relations if role == "relation" else graph.untrained)[found]:
             say(f"{label!r} is in no training fact, so these answers are guesses.")
         return found
 

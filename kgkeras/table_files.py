@@ -9,6 +9,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from common.console import say
 from common.errors import UserError, require_extra
 from common.storage import replacing
 
@@ -66,6 +67,8 @@ def write_delimited(table: pd.DataFrame, path: Path, separator: str, guard: bool
         if guard:
             risky = texts.str.match(_FORMULA, na=False) & ~texts.str.fullmatch(_NUMBER, na=False)
             texts = texts.mask(risky, GUARD + texts[risky])
+            if count := risky.sum():
+                say(f"{count:,} cells of {texts.name} look like formulas, and get a {GUARD} first.")
         # Where the list separator is another, a spreadsheet would start a new cell there.
         awkward = texts.str.contains(f'[{separator}"\r\n]|[,;\t] *{_FORMULA}', na=False)
         return texts.mask(awkward, '"' + texts[awkward].str.replace('"', '""') + '"')

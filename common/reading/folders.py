@@ -31,6 +31,8 @@ def files_in(folder: Path) -> dict[str, Path]:
     files = {}
     for role, pattern in STEMS.items():
         matches = {path: re.fullmatch(pattern, path.name.lower().split(".")[0]) for path in paths}
+        if role in ("valid", "test") and "train" in files and not _has_prefix(files["train"]):
+            matches = {p: m for p, m in matches.items() if m and not m[1]}  # not neg_valid.txt
         # Labelled files come before numbered copies, and plain names before longer ones.
         ranks = {p: (_is_numbered(p), bool(m.re.groups and m[1])) for p, m in matches.items() if m}
         found = [path for path, rank in ranks.items() if rank == min(ranks.values())]
@@ -60,6 +62,10 @@ def read_split_file(path: Path, given: Format, whole_graph: bool) -> Triples:
             for line, number in numbers[labels.isna()].items():
                 raise UserError(f"{path}, line {line}: {listing.name} lacks the number {number}.")
     return triples
+
+
+def _has_prefix(train: Path) -> bool:
+    return not train.name.lower().startswith("train")
 
 
 def _is_numbered(path: Path) -> bool:

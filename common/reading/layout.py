@@ -1,6 +1,5 @@
 """Which rows of a table are data, and which columns hold the head, relation, tail and truth."""
 
-import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -9,26 +8,17 @@ import pandas as pd
 from common.console import say
 from common.errors import UserError, unknown
 from common.graph import COLUMNS
+from common.reading.headers import (
+    ROLES,
+    header_like,
+    named_places,
+    plain,
+    rival_places,
+    usual_places,
+)
 from common.reading.options import Format
 from common.reading.tables import NAMES_LINE
 
-# Earlier names win: beside `subject`, a `source` column is provenance.
-_HEADINGS = {
-    "head": "head subject subj source src from start entity1 node1 e1 h s",
-    "relation": "relation predicate relationship pred rel property edge link verb type r p",
-    "tail": "tail object obj target dst destination to end entity2 node2 e2 t o",
-}
-_ENDINGS = ("", "entity", "node", "id", "uri", "iri", "name", "label", "type")
-HEADINGS = {
-    role: [
-        name + ending
-        for name in names.split()
-        for ending in _ENDINGS
-        if not ending or (len(name) > 2 and (ending != "type" or role == "relation"))
-    ]
-    for role, names in _HEADINGS.items()
-} | {"truth": ["truth", "true", "istrue", "label"]}
-ROLES = [*COLUMNS, "truth"]
 TRUTH_WORDS = {"true": 1, "t": 1, "yes": 1, "y": 1, "false": 0, "f": 0, "no": 0, "n": 0}
 HEADER_DEPTH = 30
 GIVE_COLUMNS = "Say which hold the head, relation and tail, as in --columns 1,3,2."
@@ -43,23 +33,26 @@ class Layout(NamedTuple):
     #: Whether the columns, or the lack of a header, rest on nothing but custom.
     assumed_order: bool = False
     assumed_headless: bool = False
+    #: The header, if its headings alone chose the columns.
+    header: pd.Series | None = None
 
 
 def find_layout(cells: pd.DataFrame, source: str, given: Format, roles_needed: int = 3) -> Layout:
     top = cells.head(HEADER_DEPTH).astype(object)
-    has_names = cells.index[0] == NAMES_LINE
-    chosen = _chosen_places(given.columns or ())
-    if given.header is not False or has_names:
-        for line, row in top[: 1 if has_names else None].iterrows():
-            if places := _places_by_heading(row, None if chosen else given.columns, roles_needed):
-                return _below_header(cells, line, chosen or places, source, bool(given.columns))
-    if given.columns and not chosen:
+    has_names, columns = cells.index[0] == NAMES_LINE, given.columns or ()
+    chosen = _chosen_places(columns)
+    for line, row in (top if given.header is not False else top[: int(has_names)]).iterrows():
+        places = _header_places(row, columns, chosen, roles_needed)
+        if places and (line == top.index[0] or not _is_a_fact(cells, line, places)):
+            return _below_header(cells, line, places, source, bool(columns))
+    if columns and not chosen:
         headings = top.loc[(top != "").sum(axis=1).idxmax()].tolist()
-        missing = [name for name in given.columns if _plain(name) not in map(_plain, headings)]
-        raise UserError(f"{source}: {unknown('column', (missing or given.columns)[0], headings)}")
+        missing = [name for name in columns if plain(name) not in map(plain, headings)]
+        raise UserError(f"{source}: {unknown('column', (missing or columns)[0], headings)}")
     body = cells[1:] if has_names else _without_titles(cells, source)
     if given.header and not has_names:
         body = body[(body != body.iloc[0]).any(axis=1)] if len(body) else body
+        body = body.drop(header_like(body[:1]))
     headless = given.header is None and not has_names
     if chosen:
         return Layout(body, chosen, _usual_width(body, chosen), assumed_headless=headless)
@@ -75,8 +68,18 @@ def read_truth(column: pd.Series) -> pd.Series:
     return numbers.map({1: True, 0: False, -1: False}).take(codes).set_axis(column.index)
 
 
-def _plain(heading: str) -> str:
-    return re.sub(r"[\W_]", "", heading.lower()) or heading
+def refuse_unread_truth(layout: Layout, source: str) -> None:
+    """A column of true and false may mark false triples, whatever its heading."""
+    if layout.header is None or "truth" in layout.places:
+        return
+    for place in layout.body.columns.difference(list(layout.places.values())):
+        truth = read_truth(layout.body[place])
+        if (truth.notna() | (layout.body[place] == "")).all() and truth.nunique() == 2:
+            names, own = _names(layout.header, layout.places), layout.header[place]
+            raise UserError(
+                f"{source}: does the column {own!r} mark triples as true or false? "
+                f"If so, give --columns '{names},{own}'. If not, --columns '{names}'."
+            )
 
 
 def _chosen_places(columns: Sequence[str]) -> dict[str, int]:
@@ -93,45 +96,83 @@ def _chosen_places(columns: Sequence[str]) -> dict[str, int]:
     return {}
 
 
-def _places_by_heading(
-    row: pd.Series, columns: Sequence[str] | None, needed: int
+def _header_places(
+    row: pd.Series, columns: Sequence[str], chosen: dict[str, int], needed: int
 ) -> dict[str, int]:
-    place_of = {_plain(cell): place for place, cell in reversed(list(row.items()))}
-    wanted = HEADINGS
-    if columns:
-        wanted = {role: [_plain(name)] for role, name in zip(ROLES, columns, strict=False)}
-    places = {
-        role: found[0]
-        for role, names in wanted.items()
-        if (found := [place_of[name] for name in names if name in place_of])
-    }
-    if columns:
-        return places if len(places) == len(columns) else {}
-    return places if len(places.keys() & set(COLUMNS)) >= needed else {}
+    """Empty if the row is no header."""
+    names = [plain(name) for name in columns]
+    repeats_the_row = names == list(map(plain, row))[: len(names)] and names[:3] != COLUMNS
+    by_place = chosen and (repeats_the_row or names[0].isdecimal())
+    if columns and not by_place and (named := named_places(row, columns)):
+        return named
+    usual = usual_places(row, needed)
+    return chosen if columns and usual else usual
+
+
+def _is_a_fact(cells: pd.DataFrame, line: int, places: dict[str, int]) -> bool:
+    """`start, link, end` is one where it follows other facts, and some share its relation."""
+    if (place := places.get("relation")) not in cells:
+        return False
+    alike = cells[cells[place] == cells.loc[line, place]]
+    return bool(len(alike.drop_duplicates()) > 1 and _facts_above(cells, line, place).any())
+
+
+def _facts_above(cells: pd.DataFrame, line: int, relation: int) -> pd.Series:
+    """From the first row that has a relation of the rows below. Those before it are titles."""
+    above, below = (cells[relation][own] for own in (cells.index < line, cells.index > line))
+    return above.isin({*below.unique()} - {""}).cummax()
 
 
 def _below_header(
     cells: pd.DataFrame, line: int, places: dict[str, int], source: str, chosen: bool
 ) -> Layout:
-    row, above = cells.loc[line], cells[cells.index < line]
-    # Joined files repeat their header.
-    body = cells[
-        pd.concat([cells[place] != cell for place, cell in row.items()], axis=1).any(axis=1)
-    ]
+    row = cells.loc[line]
     own = [places[role] for role in COLUMNS if places.get(role) in cells]
-    # Rows like facts above a header are a file without one, joined to a file with one.
-    is_full = (above[own] != "").all(axis=1)
-    body = body.drop(above.index[~is_full.cummax()], errors="ignore")
-    if "truth" not in places and not chosen:
-        for place in body.columns.difference(own):
-            truth = read_truth(body[place])
-            if truth.notna().all() and truth.nunique() == 2:
-                names = ",".join(row[own])
-                raise UserError(
-                    f"{source}: does the column {row[place]!r} mark triples as true or false? "
-                    f"If so, give --columns '{names},{row[place]}'. If not, --columns '{names}'."
-                )
-    return Layout(body, places, max(place for place, cell in row.items() if cell) + 1)
+    # Facts above a header are a file without one, joined to a file with one.
+    facts_above = _facts_above(cells, line, own[len(own) // 2])
+    titles = facts_above.index[~facts_above]
+    if ((cells.loc[titles.drop(NAMES_LINE, errors="ignore")] != "").sum(axis=1) > 1).any():
+        say(f"{source}: took the text up to line {titles[-1]} for a title.")
+    body = _without_headers(cells.drop(titles), row, own, source)
+    width = max(place for place, cell in row.items() if cell) + 1
+    if chosen:
+        return Layout(body, places, width)
+    rivals = rival_places(row, places)
+    if rivals and not any(_is_numeric(body[place]) for place in rivals.values()):
+        raise UserError(
+            f"{source}: which columns hold the triples? Give --columns "
+            f"'{_names(row, places | rivals)}' or --columns '{_names(row, places)}'."
+        )
+    if "truth" in places and plain(row[places["truth"]]) == "label":
+        marks = body[places["truth"]]
+        if read_truth(marks).isna().all() and marks.nunique() != 2:  # it is a caption
+            places = {role: place for role, place in places.items() if role != "truth"}
+    return Layout(body, places, width, header=row)
+
+
+def _without_headers(
+    cells: pd.DataFrame, header: pd.Series, own: list[int], source: str
+) -> pd.DataFrame:
+    """Joined files repeat their header, and not always as the first one spelt it."""
+    cells = cells[pd.concat([cells[place] != header[place] for place in own], axis=1).any(axis=1)]
+    if not len(suspects := header_like(cells[own])):
+        return cells
+    middle = cells[own[len(own) // 2]]
+    suspects = suspects[~middle[suspects].isin(middle.drop(suspects).unique().tolist())]
+    for line, row in cells.loc[suspects, own].drop_duplicates().iterrows():
+        if list(usual_places(row, len(own)).values()) not in (own, []):
+            raise UserError(f"{source}, line {line}: a second header, with another order.")
+    return cells.drop(suspects)
+
+
+def _names(header: pd.Series, places: dict[str, int]) -> str:
+    return ",".join(header[places[role]] for role in COLUMNS)
+
+
+def _is_numeric(column: pd.Series) -> bool:
+    return bool(
+        pd.to_numeric(column.head(HEADER_DEPTH).astype("str"), errors="coerce").notna().any()
+    )
 
 
 def _without_titles(cells: pd.DataFrame, source: str) -> pd.DataFrame:

@@ -24,9 +24,9 @@ def refuse_other_layouts(rows: pd.DataFrame, source: str) -> None:
 
 
 def refuse_unknown_header(rows: pd.DataFrame, source: str) -> None:
-    uses = _uses(rows)
-    new = [uses[:, rows[role].cat.codes.iloc[0]].sum() == 1 for role in COLUMNS]
-    if len(rows) >= 2 * np.count_nonzero(uses[1]) and new[1] and (new[0] or new[2]):
+    uses = _uses(rows[1:])
+    new = [not uses[:, rows[role].cat.codes.iloc[0]].any() for role in COLUMNS]
+    if len(rows) >= 2 * (np.count_nonzero(uses[1]) + 1) and new[1] and (new[0] or new[2]):
         raise UserError(
             f"{source}, line {rows.index[0]}: is {rows.iloc[0].tolist()} a header or a fact? "
             "Give --header or --noheader."
@@ -47,13 +47,21 @@ def refuse_split_ids(rows: pd.DataFrame, source: str) -> None:
                 )
 
 
-def refuse_foreign_split(rows: pd.DataFrame, source: str, train: pd.DataFrame) -> None:
-    """A held-out file whose columns are not in the training file's order."""
+def refuse_foreign_split(
+    rows: pd.DataFrame, source: str, train: pd.DataFrame, may_have_header: bool
+) -> None:
+    """A held-out file with another order of columns than the training file, or a header."""
     unseen = ~rows["relation"].isin(train["relation"].unique().tolist())
     if unseen.mean() > 0.5:
         raise UserError(
             f"{source}: most of its relations, such as {rows['relation'][unseen].iloc[0]!r}, are "
             "not in the training file. Give it that file's order of columns, or a header."
+        )
+    first = rows[COLUMNS].iloc[0].tolist()
+    if may_have_header and unseen.iloc[0] and not train[COLUMNS].isin(first).any(axis=None):
+        raise UserError(
+            f"{source}, line {rows.index[0]}: the training file has none of {first}. "
+            "Remove it if it is a header, or else give --noheader."
         )
 
 

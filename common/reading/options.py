@@ -1,6 +1,7 @@
 """What a user can say about their data, where the data itself leaves a doubt."""
 
 import codecs
+from pathlib import Path
 from typing import Any, Self
 
 from pydantic import ConfigDict, ValidationError, field_validator
@@ -73,8 +74,8 @@ class DataOptions(Format):
 
     @field_validator("entity_names", "entity_descriptions", mode="before")
     @classmethod
-    def _path_as_text(cls, given: Any) -> str:
-        return str(given)
+    def _path_as_text(cls, given: Any) -> Any:
+        return str(given) if isinstance(given, Path) else given
 
     @field_validator("target_relation", mode="before")
     @classmethod

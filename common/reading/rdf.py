@@ -35,7 +35,9 @@ def read_rdf(source: str, encoding: str | None) -> tuple[pd.DataFrame, dict[str,
     links, names, left_out = [], [], 0
     kind, things = rdf.RdfFormat.from_extension(kind_of(path)[1:]), (rdf.NamedNode, rdf.BlankNode)
     try:
-        for head, relation, tail, _ in rdf.parse(read_text(path, encoding), kind, base_iri=BASE):
+        # Published graphs often have addresses that the standard would refuse.
+        statements = rdf.parse(read_text(path, encoding), kind, base_iri=BASE, lenient=True)
+        for head, relation, tail, _ in statements:
             if isinstance(tail, things):
                 links.append((label(head), label(relation), label(tail)))
                 continue

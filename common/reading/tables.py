@@ -24,6 +24,8 @@ Source: TypeAlias = str | Path | pd.DataFrame
 
 
 def name_of(source: Source) -> str:
+    if not isinstance(source, Source):
+        raise UserError(f"Give a path or a DataFrame, not a {type(source).__name__}.")
     return FRAME if isinstance(source, pd.DataFrame) else str(source)
 
 
@@ -48,6 +50,8 @@ def _frame_cells(frame: pd.DataFrame, source: str) -> pd.DataFrame:
         # convert_dtypes turns the 7.0 that dropna leaves behind back into 7.
         return (column.convert_dtypes() if column.dtype.kind == "f" else column).astype("str")
 
+    if all(frame.index.names):  # as set_index leaves it
+        frame = frame.reset_index(allow_duplicates=True)
     columns = (
         pd.concat([pd.Series([str(name)], dtype="str"), as_text(column)], ignore_index=True)
         for name, column in frame.items()

@@ -6,7 +6,8 @@ import pandas as pd
 
 from common.errors import UserError
 from common.graph import COLUMNS
-from common.reading.layout import Layout, find_layout, read_truth
+from common.reading.headers import plain
+from common.reading.layout import Layout, find_layout, read_truth, refuse_unread_truth
 from common.reading.misreads import refuse_other_layouts, refuse_split_ids, refuse_unknown_header
 from common.reading.options import FOUND_OUT, Format
 from common.reading.rdf import is_rdf, read_rdf
@@ -20,8 +21,10 @@ class Triples(NamedTuple):
     names: dict[str, str]
 
 
-def read_triples(source: Source, given: Format = FOUND_OUT, whole_graph: bool = False) -> Triples:
-    """The rows of a file or table.
+def read_triples(
+    source: Source, given: Format = FOUND_OUT, whole_graph: bool = False, with_truth: bool = True
+) -> Triples:
+    """The rows of a file or table. Without `with_truth`, all count as true.
 
     A `whole_graph` has enough rows to show that a file without a known header is laid out in
     another way, which is then refused.
@@ -41,6 +44,9 @@ def read_triples(source: Source, given: Format = FOUND_OUT, whole_graph: bool = 
         if layout.assumed_headless:
             refuse_unknown_header(rows, name)
     rows["truth"] = True
+    if not with_truth:
+        return Triples(rows, name, {})
+    refuse_unread_truth(layout, name)
     if (place := layout.places.get("truth")) is not None:
         truth = read_truth(_column(layout, place))
         _refuse(
@@ -64,6 +70,9 @@ def read_questions(source: Source, given: Format = FOUND_OUT) -> pd.DataFrame:
 def read_pairs(source: Source, encoding: str | None = None) -> dict[str, str]:
     """From rows of two cells, such as a label and its name. A header is one more, unused, pair."""
     cells = read_cells(source, 2, Format.of({"encoding": encoding}))
+    if cells.shape[1] > 2 and (cells.iloc[0] != "").sum() > 2:  # a table with further columns
+        headed = [place for place in cells.columns[1:] if plain(cells[place].iloc[0]) == "name"]
+        cells = cells[[cells.columns[0], *headed, cells.columns[1]][:2]]
     if cells.shape[1] != 2:
         line = (cells.iloc[:, -1] != "").idxmax()
         raise UserError(

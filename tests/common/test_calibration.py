@@ -13,6 +13,9 @@ from common.plausibility import Plausibility, claims
 from common.popularity import PopularityScorer
 from common.probability import Probability
 from common.questions import Block, EntityQuestions
+from experiments.run_folder import Calibration
+from kgkeras.knowledge import Knowledge
+from kgkeras.new_facts import likeliest_facts
 from tests.support import LookUp, facts_split, numbered_graph, random_triples
 
 NOTHING = np.zeros((0, 3), int)
@@ -100,6 +103,14 @@ def test_completion_does_not_offer_a_second_birthplace():
     found = completer.likeliest(None, 5, [0], everyone, everyone, refuted, 100).triples
     expected = [[0, 0, 30], [0, 0, 32], [1, 0, 30], [1, 0, 31], [1, 0, 32]]
     assert sorted(found.tolist()) == expected
+
+
+def test_completion_offers_no_loop_and_a_symmetric_fact_once():
+    graph = numbered_graph(4, 1, [(0, 0, 1), (1, 0, 0), (2, 0, 3), (3, 0, 2)])
+    knowledge = Knowledge(LookUp(np.zeros((4, 2, 4))), graph, Calibration())
+    table = likeliest_facts(knowledge, 100, None, None, None, None)
+    pairs = sorted(map(sorted, table[["head", "tail"]].astype(int).to_numpy().tolist()))
+    assert pairs == [[0, 2], [0, 3], [1, 2], [1, 3]]
 
 
 def test_popularity_counts_each_relations_answers():

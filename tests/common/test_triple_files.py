@@ -42,6 +42,14 @@ SAVED_AS = {
     "header": "Subject\tPREDICATE\tobject\n" + lines(),
     "title and header": "Our facts,,\nhead,relation,tail\n" + lines(","),
     "repeated header": "h\tr\tt\n" + lines(rows=[FACTS[0], ["h", "r", "t"], *FACTS[1:]]),
+    "title of three cells": "Facts,2026,draft\nhead,relation,tail\n" + lines(","),
+    "header repeated in other words": "head,relation,tail\n"
+    + lines(",", [FACTS[0], ["\ufeffSubject", "Predicate", "Object"], *FACTS[1:]]),
+    "header after facts": lines(rows=[FACTS[0], ["h", "r", "t"], *FACTS[1:]]),
+    "markdown": "|head|relation|tail|\n|---|:---|---|\n"
+    + lines("|", [["", *row, ""] for row in FACTS]),
+    "edge list": "Source,Target,Type,Notes,Label\n"
+    + lines(",", [[h, t, r, "new", f"{h} to {t}"] for h, r, t in FACTS]),
     "other order": "object;source;subject;relation\n"
     + lines(";", [[t, "web", h, r] for h, r, t in FACTS]),
 }
@@ -57,7 +65,16 @@ def test_compressed_file_and_data_frame(tmp_path):
     for suffix, module in (("gz", gzip), ("xz", lzma)):
         packed = read(tmp_path, module.compress(lines().encode()), f"facts.tsv.{suffix}")
         assert packed.to_numpy().tolist() == expected
-    assert read_triples(pd.DataFrame(FACTS)).rows.to_numpy().tolist() == expected
+    indexed = pd.DataFrame(FACTS, columns=["h", "r", "t"]).set_index("h")
+    for frame in (pd.DataFrame(FACTS), pd.DataFrame([["h", "r", "t"], *FACTS]), indexed):
+        assert read_triples(frame).rows.to_numpy().tolist() == expected
+    with pytest.raises(UserError, match="not a list"):
+        load_graph(FACTS)
+
+
+def test_a_fact_may_consist_of_headings(tmp_path):
+    assert len(read(tmp_path, "a,link,b\nstart,link,end\nc,link,d\n")) == 3
+    assert len(read(tmp_path, "h,r,t\na,link,b\nstart,link,end\n")) == 2
 
 
 def test_between_tabs_commas_and_lone_quotes_are_text(tmp_path):
@@ -79,7 +96,10 @@ def test_a_fourth_column_marks_truth(tmp_path):
         ("a,r,b\nParis, Texas,r,b\nc,r,d\n", "line 2: more cells"),
         ("a\tr\tb\t1\nc\tr\td\tmaybe\n", "line 2: expected true"),
         ("h,r,t,label\na,r,b,right\nc,r,d,wrong\n", "line 2: expected true"),
-        ("h,r,t,correct\na,r,b,1\nc,r,d,0\n", "does the column 'correct' mark triples"),
+        ("h,r,t,correct\na,r,b,1\nc,r,d,0\ne,r,f,\n", "does the column 'correct' mark triples"),
+        ("person,relation,firm,start,end\na,r,b,1990,1995\n", "--columns 'person,relation,firm'"),
+        ("subject,action,object,type\na,r,b,new\n", "--columns 'subject,action,object'"),
+        ("h,r,t\na,likes,b\nhead,tail,relation\nc,d,likes\n", "line 3: a second header"),
         ("a," * 300 + "\n", "over 256 columns"),
         ("1\ta\tr\tb\n2\tc\tr\td\n", "has 4 columns"),
         ('a,r,b\n"c,r,d\ne,r,f\n', "line 2: a quoted field"),
@@ -95,6 +115,7 @@ def test_a_broken_file_is_refused_by_its_cause(tmp_path, content, message):
     ("first", "line", "message"),
     [
         ("drug,effect,disease", "d{0},treats,x{0}", r"line 1: .* a header or a fact"),
+        ("Name,Relationship,Name", "d{0},treats,x{0}", r"line 1: .* a header or a fact"),
         ("d1,edge,value", "d{0},treats,x{0}", r"line 1: .* a header or a fact"),
         ("", "e{0},e{1},next", "second column seems to hold entities"),
         ("", "d{0} x{0} treats", "second column seems to hold entities"),
@@ -126,6 +147,14 @@ def test_a_data_frames_column_names_and_float_ids_do_no_harm():
         ),
         (lines(",", [["9", t, r, h] for h, r, t in FACTS]), {"columns": "4,3,2"}),
         (lines(",", [[h, t, r] for h, r, t in FACTS]), {"columns": "head,tail,relation"}),
+        (
+            "id,tail,relation,head\n" + lines(",", [["9", t, r, h] for h, r, t in FACTS]),
+            {"columns": "head,relation,tail"},
+        ),
+        (
+            "head,tail,relation\n" + lines(",", [[h, t, r] for h, r, t in FACTS]),
+            {"columns": "head,tail,relation"},
+        ),
         ("who,how,what\n" + lines(","), {"header": True}),
         (lines("~"), {"separator": "~"}),
         (lines().encode("mac_roman"), {"encoding": "MacRoman"}),

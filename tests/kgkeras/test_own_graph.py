@@ -50,6 +50,17 @@ def test_false_rows_are_not_offered_and_an_untrained_entity_is_flagged(own, caps
     assert "'ghost' is in no training fact" in capsys.readouterr().err
 
 
+def test_candidates_may_be_any_column_of_a_file(own, tmp_path):
+    (path := tmp_path / "people.csv").write_text(
+        'rank,person\nfirst,"Paris, Texas"\nnext,Zoë\n', "utf-8"
+    )
+    answers = own.predict("p0", "in", candidates=path)
+    assert set(answers["tail"]) == {"Paris, Texas", "Zoë"}
+    path.write_text("007\nZoe\n")
+    with pytest.raises(kgkeras.UserError, match="line 2: Unknown entity 'Zoe'"):
+        own.predict("p0", "in", candidates=path)
+
+
 def test_labels_survive_every_export(own, tmp_path):
     vectors = own.embeddings()
     assert set(ODD) <= set(vectors.index)
@@ -97,7 +108,7 @@ except tf.errors.InvalidArgumentError as error:
 
 
 def test_no_label_becomes_a_formula_and_the_files_can_be_scored(own, tmp_path):
-    table = own.predict("=1+1", "knows", top=None).drop(columns=["known", "untrained"])
+    table = own.predict("=1+1", "knows", top=None)
     for name in ("a.csv", "a.xlsx"):
         table_writer(tmp_path / name)(table)
         scores = own.score(tmp_path / name)["score"]
