@@ -9,11 +9,12 @@ from common.reading.files import kind_of
 from common.reading.options import Format
 from common.reading.triples import Triples, read_pairs, read_triples
 
-# A split may have a prefix, as wordnet-mlj12-train.txt has.
+# A split may have a prefix, as wordnet-mlj12-train.txt has. neg_test.txt holds false triples.
+PREFIX = r"(?!neg(?:ative)?s?[-_]|false[-_])(.*[-_])?"
 STEMS = {
-    "train": r"(.*[-_])?(train|training)(2id)?",
-    "valid": r"(.*[-_])?(valid|validation|val|dev)(2id)?",
-    "test": r"(.*[-_])?(test|testing)(2id)?",
+    "train": PREFIX + "(train|training)(2id)?",
+    "valid": PREFIX + "(valid|validation|val|dev)(2id)?",
+    "test": PREFIX + "(test|testing)(2id)?",
     "names": r"entity_names|entity2text|entity_strings",
     "descriptions": r"entity_descriptions|entity2textlong",
 }
@@ -31,8 +32,6 @@ def files_in(folder: Path) -> dict[str, Path]:
     files = {}
     for role, pattern in STEMS.items():
         matches = {path: re.fullmatch(pattern, path.name.lower().split(".")[0]) for path in paths}
-        if role in ("valid", "test") and "train" in files and not _has_prefix(files["train"]):
-            matches = {p: m for p, m in matches.items() if m and not m[1]}  # not neg_valid.txt
         # Labelled files come before numbered copies, and plain names before longer ones.
         ranks = {p: (_is_numbered(p), bool(m.re.groups and m[1])) for p, m in matches.items() if m}
         found = [path for path, rank in ranks.items() if rank == min(ranks.values())]
@@ -62,10 +61,6 @@ def read_split_file(path: Path, given: Format, whole_graph: bool) -> Triples:
             for line, number in numbers[labels.isna()].items():
                 raise UserError(f"{path}, line {line}: {listing.name} lacks the number {number}.")
     return triples
-
-
-def _has_prefix(train: Path) -> bool:
-    return not train.name.lower().startswith("train")
 
 
 def _is_numbered(path: Path) -> bool:
