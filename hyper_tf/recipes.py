@@ -148,7 +148,6 @@ BEST_SETTINGS = {
     "fb15k-237": {
         "block_size": 32,
         "negatives": 450,
-        "epochs": 18,
         "neighbours": 4,
         "neighbour_weight": 100.0,
         "hinting_share": 1.0,
