@@ -14,6 +14,7 @@ from common.arrays import Bools, Floats, Ints
 from common.errors import require_finite
 from common.graph import Graph, invert
 from common.index import AnswerIndex
+from common.long_rows import log_sum_exp, top_k
 from common.scoring import Scorer
 
 TRIPLES_PER_BLOCK = 2**14
@@ -118,7 +119,7 @@ class Block:
 
     def log_totals(self, temperature: float) -> Floats:
         """The softmax's normaliser over each question's unknown answers."""
-        totals = _log_sum_exp(self._unknown, np.float32(1 / temperature)).numpy()[: len(self.asked)]
+        totals = log_sum_exp(self._unknown, np.float32(1 / temperature)).numpy()[: len(self.asked)]
         require_finite((totals < np.inf).all())
         return totals
 
@@ -127,8 +128,7 @@ class Block:
     ) -> Answers:
         """The `top` unknown answers to each question, and perhaps all known ones too."""
         pool = self._unknown if among is None else tf.gather(self._unknown, among, axis=1)
-        found = tf.math.top_k(pool, min(top, pool.shape[1]))
-        scores, answers = (part.numpy()[: len(self.asked)] for part in found)
+        scores, answers = (part[: len(self.asked)] for part in top_k(pool, top))
         places, ranks = np.nonzero(scores > -np.inf)
         scores, answers = scores[places, ranks], answers[places, ranks]
         answers = answers if among is None else among[answers]
@@ -154,8 +154,3 @@ class Block:
 def blocks(questions: Questions, asked: Ints, known: AnswerIndex) -> Iterator[Block]:
     for first in range(0, len(asked), questions.per_block):
         yield Block(questions, asked[first : first + questions.per_block], known)
-
-
-@tf.function(jit_compile=True, autograph=False)
-def _log_sum_exp(scores: tf.Tensor, sharpness: tf.Tensor) -> tf.Tensor:
-    return tf.reduce_logsumexp(scores * sharpness, 1)

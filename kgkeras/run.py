@@ -129,7 +129,7 @@ class Run:
         """The `top` likeliest new facts: of the target relations or all, unless some are given.
 
         They are ordered by `priority`, which is comparable across heads and relations. On a large
-        graph only the `questions` likeliest to lack an answer are asked: half a minute's worth.
+        graph only the `questions` likeliest to lack an answer are asked: about a minute's worth.
         """
         require_positive(top=top or 0, questions=questions)
         chosen = [

@@ -51,7 +51,7 @@ def cells_of_rows(
 
 def cells_of_columns(columns: Iterable[pd.Series], source: str, first_line: int) -> pd.DataFrame:
     """From equally long columns of strings, in which a missing value is an empty cell."""
-    arrays = [pa.chunked_array([pa.array(c.fillna(""), pa.large_string())]) for c in columns]
+    arrays = [pa.table({"": own.fillna("")})[0].cast(pa.large_string()) for own in columns]
     if not arrays:
         raise UserError(f"{source} is empty.")
     rows, width = len(arrays[0]), len(arrays)

@@ -17,17 +17,21 @@ from common.reading.cells import cells_of_rows
 
 SEPARATORS = "\t,;|"
 SAMPLED_LINES = 200
+MARK = "\x1f"
 
 
 def parse_cells(text: str, source: str, columns: int, separator: str | None = None) -> pd.DataFrame:
     """The cells of a text of at least `columns` columns. `source` names it in messages."""
     separator = separator or _find_separator(text, columns)
+    lines = _lines(text)
     # Tabs need no quoting, so between them a lone quote is text.
     if separator != "\t" and '"' in text:
-        return _parse_quoted(text, source, separator)
-    if "\r" in text:
-        text = text.replace("\r\n", "\n").replace("\r", "\n")
-    lines = pc.split_pattern(pa.array([text], pa.large_string()), "\n").flatten()
+        cell = f' *"([^"]|"")*"|[^"{separator}]*'
+        row = f"^({cell})([{separator}]({cell}))*$"
+        is_regular = separator in SEPARATORS and MARK not in text
+        if not (is_regular and pc.all(pc.match_substring_regex(lines, row)).as_py()):
+            return _parse_quoted(text, source, separator)
+        lines, separator = _lines(_marked(text, separator)), MARK
     if separator == " ":
         rows = pc.ascii_split_whitespace(pc.ascii_trim_whitespace(lines))
     else:
@@ -36,7 +40,21 @@ def parse_cells(text: str, source: str, columns: int, separator: str | None = No
     return cells_of_rows(rows.flatten(), widths, numbers, source, unquote='"' in text)
 
 
+def _lines(text: str) -> pa.Array:
+    if "\r" in text:
+        text = text.replace("\r\n", "\n").replace("\r", "\n")
+    return pc.split_pattern(pa.array([text], pa.large_string()), "\n").flatten()
+
+
+def _marked(text: str, separator: str) -> str:
+    """With MARK for each separator that stands outside quotes."""
+    data = np.frombuffer(bytearray(text, "utf-8"), np.uint8)
+    data[(data == ord(separator)) & ~np.logical_xor.accumulate(data == ord('"'))] = ord(MARK)
+    return data.tobytes().decode()
+
+
 def _parse_quoted(text: str, source: str, separator: str) -> pd.DataFrame:
+    """The slower way, for cells of several lines and for stray quotes."""
     flat: list[str] = []
     lines, widths, reader = [0], [], _reader(text, separator)
     try:

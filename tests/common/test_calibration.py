@@ -1,14 +1,16 @@
 import numpy as np
 import pytest
+import tensorflow as tf
 from hypothesis import given
 from hypothesis import strategies as st
-from scipy.special import expit, log_softmax, softmax
+from scipy.special import expit, log_softmax, logsumexp, softmax
 
 from common.classification import correct_verdicts, fit_thresholds
 from common.completion import Completer
 from common.graph import Split
 from common.index import AnswerIndex
 from common.logistic import calibration_error, fit_logistic
+from common.long_rows import log_sum_exp, top_k
 from common.plausibility import Plausibility, claims
 from common.popularity import PopularityScorer
 from common.probability import Probability
@@ -33,6 +35,17 @@ def test_a_block_gives_the_best_unknown_answers_and_their_softmax(seed, top):
         expected = np.argsort(-row)[: min(top, np.isfinite(row).sum())]
         assert own.rows[:, 2].tolist() == expected.tolist()
         np.testing.assert_allclose(own.log_shares, log_softmax(row / 2)[expected], atol=1e-5)
+
+
+@pytest.mark.parametrize("length", [5, 16, 1003])
+def test_folded_reductions(length):
+    scores = np.random.default_rng(0).normal(0, 30, (3, length)).astype(np.float32)
+    scores[0, -1], scores[1, :4], scores[2] = 200, -np.inf, -np.inf
+    totals = log_sum_exp(tf.constant(scores), np.float32(0.5))
+    np.testing.assert_allclose(totals, logsumexp(scores / 2, axis=1), rtol=1e-5)
+    values, places = top_k(tf.constant(scores), 7)
+    np.testing.assert_array_equal(values, -np.sort(-scores)[:, :7])
+    np.testing.assert_array_equal(values, np.take_along_axis(scores, places, 1))
 
 
 def test_probability_recovers_the_chances_that_drew_the_answers():

@@ -82,6 +82,13 @@ def test_between_tabs_commas_and_lone_quotes_are_text(tmp_path):
     assert read(tmp_path, lines(rows=rows)).iloc[:, :3].to_numpy().tolist() == rows
 
 
+@pytest.mark.parametrize("label", ["Paris, Texas", 'the "A", team', "two\nlines", '"'])
+def test_quoted_cells(tmp_path, label):
+    frame = pd.DataFrame([[label, "r", "Zoë"], ["a", "r", label]], columns=["h", "r", "t"])
+    rows = read(tmp_path, frame.to_csv(index=False))
+    assert rows.iloc[:, :3].to_numpy().tolist() == frame.to_numpy().tolist()
+
+
 def test_a_fourth_column_marks_truth(tmp_path):
     rows = read(tmp_path, "a r b 1.0E+00\na r c -1\na r d FALSE\n")
     assert rows["truth"].tolist() == [True, False, False]
