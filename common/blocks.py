@@ -33,7 +33,8 @@ class BatchPlan:
         shuffle_blocks: if true, an epoch is cut into blocks that are dealt out to the steps, which
             wastes little on padding. If false, each step takes a plain random sample of the
             examples, and then groups it.
-        keep: each example's chance of being part of an epoch.
+        keep: each example's chance of being part of a pass over the examples.
+        epoch_steps: the steps of an epoch, if that is not one pass.
     """
 
     def __init__(
@@ -44,6 +45,7 @@ class BatchPlan:
         shuffle_blocks: bool,
         seed: int,
         keep: Floats | None = None,
+        epoch_steps: int | None = None,
     ) -> None:
         self._relations, self._keep, self._seed = relations, keep, seed
         self._batch_size = batch_size = min(batch_size, len(relations))
@@ -53,17 +55,19 @@ class BatchPlan:
         first_epoch = len(self._order(0))
         blocks = math.ceil(batch_size / block_size)
         if shuffle_blocks:
-            self.steps_per_epoch = math.ceil(first_epoch / blocks)
+            self._steps_per_pass = math.ceil(first_epoch / blocks)
         else:
             # Batch norm has no variance to measure in a last batch of one.
-            self.steps_per_epoch = max(1, math.ceil((first_epoch - 1) / batch_size))
+            self._steps_per_pass = max(1, math.ceil((first_epoch - 1) / batch_size))
             blocks = min(batch_size, blocks + len(np.unique(relations)) - 1)
         self.shape = (blocks, block_size)
-        self.examples_per_epoch = int(np.sum(self._order(0) != PADDING))
+        self.steps_per_epoch = epoch_steps or self._steps_per_pass
+        examples = int(np.sum(self._order(0) != PADDING))
+        self.examples_per_epoch = examples * self.steps_per_epoch // self._steps_per_pass
 
     def rows(self, step: int) -> Ints:
         """Example numbers for one step, of `shape`, with PADDING in unused places."""
-        epoch, position = divmod(step, self.steps_per_epoch)
+        epoch, position = divmod(step, self._steps_per_pass)
         order, blocks = self._order(epoch), self.shape[0]
         if self._shuffle_blocks:
             return order.take(np.arange(blocks) + position * blocks, axis=0, mode="wrap")

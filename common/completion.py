@@ -59,7 +59,7 @@ class Completer:
         asked, weights = [answered], [np.ones(len(answered))]
         for relation in askings:
             draws = np.sum(answered[:, 1] == relation) + most / 10 / len(askings)
-            chances = np.minimum(1, draws * softmax(self._gaps.features(relation)[:, 0]))
+            chances = np.minimum(1, draws * softmax(self._gaps.lacking(relation)))
             subjects = np.flatnonzero(random.random(len(chances)) < chances)
             subjects = subjects[wanted.counts(subjects, np.full_like(subjects, relation)) == 0]
             asked.append(np.column_stack([subjects, np.full_like(subjects, relation)]))
@@ -89,7 +89,7 @@ class Completer:
         asked = self._likeliest_questions(relations, heads, tails, most)
         each = max(LEAST_TOP, math.ceil(8 * top / max(len(asked), 1)))
         best, logits = Answers.joined(), np.zeros(0)
-        backward, loops = asked[:, 1] >= self._relations, self._relations_with_loops()
+        backward, loops = asked[:, 1] >= self._relations, self._known.looping(2 * self._relations)
         for own, pool in ((asked[~backward], tails), (asked[backward], heads)):
             among = None if pool.all() else np.flatnonzero(pool)
             count = math.ceil(len(own) / self._questions.per_block)
@@ -111,11 +111,6 @@ class Completer:
         priorities = np.full(len(order), np.nan) if coefficients is None else expit(logits[order])
         return Completions(best, triples, priorities)
 
-    def _relations_with_loops(self) -> Bools:
-        subjects, asked = self._known.queries()
-        loops = self._known.contains(np.column_stack([subjects, asked, subjects]))
-        return np.bincount(asked[loops], minlength=2 * self._relations) > 0
-
     def _likeliest_questions(
         self, relations: Sequence[int], heads: Bools, tails: Bools, most: int
     ) -> Ints:
@@ -123,7 +118,7 @@ class Completer:
         asked, lacking, total = np.zeros((0, 2), int), np.zeros(0), 0.0
         for relation in self._gaps.askings()[list(relations)]:
             subjects = np.flatnonzero(heads if relation < self._relations else tails)
-            own = np.exp(self._gaps.features(relation)[subjects, 0])
+            own = np.exp(self._gaps.lacking(relation)[subjects])
             asked = np.concatenate([asked, np.column_stack([subjects, subjects * 0 + relation])])
             lacking, total = np.concatenate([lacking, own]), total + own.sum()
             if len(asked) > 2 * most:

@@ -14,7 +14,7 @@ from common.arrays import Bools
 from common.console import say
 from common.descriptions import LAYOUTS, read_descriptions
 from common.downloads import SHIPPED, Source, data_folders, download
-from common.errors import UserError, unknown
+from common.errors import UserError, require_seed, unknown
 from common.graph import SPLITS, Graph, Split, build_graph, encode, training_labels_first
 from common.index import AnswerIndex
 from common.reading.files import read_bytes
@@ -55,8 +55,7 @@ def load_graph(
 
     `seen` are labelled facts that a model has learned already, and that therefore stay in train.
     """
-    if not 0 <= seed < 2**31:
-        raise UserError(f"The seed must be between 0 and {2**31 - 1}, not {seed}.")
+    require_seed(seed)
     graph, names, missing = read_graph(data, options)
     if seen is not None:
         graph = _with_seen_in_train(graph, seen)
@@ -87,7 +86,7 @@ def read_graph(data: Data, options: DataOptions) -> tuple[Graph, dict[str, str],
     benchmark = _identify(files)
     if asked and benchmark != asked:
         say(f"The splits in {files['train'].parent} are not {asked} as it was published.")
-    names = _read_names(graph, parts, options.entity_names or files.get("names"), options)
+    names = read_names(graph, parts, options.entity_names or files.get("names"), options)
     graph = replace(graph, benchmark=None if targets else benchmark, targets=targets)
     return graph, names, [split for split in SPLITS if split not in parts]
 
@@ -156,7 +155,7 @@ def _target(graph: Graph, label: str) -> int:
     return int(graph.relations.get_loc(label))
 
 
-def _read_names(
+def read_names(
     graph: Graph, parts: Mapping[str, Triples], path: str | Path | None, options: DataOptions
 ) -> dict[str, str]:
     names = {label: name for part in parts.values() for label, name in part.names.items()}

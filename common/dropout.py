@@ -1,6 +1,7 @@
 """Dropout that is a function of the step, so that a run can be repeated bit for bit."""
 
 import zlib
+from collections.abc import Callable
 from typing import NamedTuple
 
 import tensorflow as tf
@@ -17,6 +18,8 @@ class Training(NamedTuple):
     seed: tf.Tensor
     #: The type in which queries meet candidates.
     precision: tf.DType = tf.float32
+    #: Takes the subjects' vectors along the earlier steps of their paths.
+    approach: Callable[[tf.Tensor], tf.Tensor] | None = None
 
     def mean(self, values: tf.Tensor) -> tf.Tensor:
         """The mean of values [G, B] over the examples that are not padding."""

@@ -33,6 +33,11 @@ def require_positive(**counts: int | None) -> None:
             raise UserError(f"{name} must be a whole number, at least 1, not {count!r}.")
 
 
+def require_seed(seed: int) -> None:
+    if not 0 <= seed < 2**31:
+        raise UserError(f"The seed must be between 0 and {2**31 - 1}, not {seed}.")
+
+
 def require_extra(module: str, extra: str) -> ModuleType:
     try:
         return importlib.import_module(module)

@@ -34,17 +34,21 @@ class Gaps:
         forward, backward = self._holders.reshape(2, -1)
         return np.arange(len(forward)) + len(forward) * (backward > forward)
 
-    def _features(self, relation: int) -> Floats:
-        """For each entity as the subject. The first is the log of how many answers it may lack."""
-        counts = self._counts[:, [relation]].toarray()[:, 0]
+    def lacking(self, relation: int) -> Floats:
+        """For each entity as the subject, the log of how many answers it may lack, roughly."""
+        counts = self._answers(relation)
         # Good and Turing: questions that lack an answer at c are like those that have c + 1.
         at_least = np.cumsum(np.bincount(counts, minlength=counts.max() + 2)[::-1])[::-1]
         further = (counts + 1) * (at_least[counts + 1] + 0.1) / (at_least[counts] + 1)
         # With no answer yet, the entity's other roles tell whether it is of the kind that has one.
-        implied = (self._together[:, [relation]].toarray()[:, 0] + 0.01) / (self._holders + 1)
-        kind, log_kind = (self._roles @ x / self._role_counts for x in (implied, np.log(implied)))
+        kind = self._roles @ self._implied(relation) / self._role_counts
+        return np.log(np.where(counts == 0, (kind + 1e-6) / (1.05 - kind), further))
+
+    def _features(self, relation: int) -> Floats:
+        """For each entity as the subject. The first is `lacking`."""
+        counts, lacking = self._answers(relation), self.lacking(relation)
         none = counts == 0
-        lacking = np.log(np.where(none, (kind + 1e-6) / (1.05 - kind), further))
+        log_kind = self._roles @ np.log(self._implied(relation)) / self._role_counts
         parts = [
             lacking,
             none,
@@ -54,3 +58,10 @@ class Gaps:
             self._log_degrees,
         ]
         return np.column_stack(parts)
+
+    def _answers(self, relation: int) -> Ints:
+        return self._counts[:, [relation]].toarray()[:, 0]
+
+    def _implied(self, relation: int) -> Floats:
+        """For each role, the share of its holders that have this relation too."""
+        return (self._together[:, [relation]].toarray()[:, 0] + 0.01) / (self._holders + 1)

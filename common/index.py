@@ -41,6 +41,12 @@ class AnswerIndex:
         rows = self._rows(triples[:, 0], triples[:, 1])
         return np.asarray(self._answers[rows, triples[:, 2]], bool)
 
+    def looping(self, relations: int) -> Bools:
+        """Marks the relations that link some entity to itself."""
+        subjects, asked = self.queries()
+        loops = self.contains(np.column_stack([subjects, asked, subjects]))
+        return np.bincount(asked[loops], minlength=relations) > 0
+
     def ranges(self, relations: int) -> scipy.sparse.csr_array:
         """A relations x entities matrix that marks whatever answers each relation somewhere."""
         subjects, queried = self.queries()

@@ -10,7 +10,7 @@ import tensorflow as tf
 from common.arrays import Floats, random_stream
 from common.dropout import Training
 from common.graph import Graph
-from common.settings import Architecture
+from common.settings import Architecture, ComposableArchitecture
 from common.tables import EntityTable, FreeTable
 
 A = TypeVar("A", bound=Architecture)
@@ -188,3 +188,53 @@ class GraphModel(keras.Model, Generic[A]):
         return cls(
             **config | {"entities": keras.saving.deserialize_keras_object(config["entities"])}
         )
+
+
+class ComposableModel(GraphModel[ComposableArchitecture]):
+    """A model whose query vector lies in entity space, and so can take a further step.
+
+    A subclass writes `identity`, `move` and `transposed`.
+    """
+
+    architecture_type = ComposableArchitecture
+
+    def identity(self) -> Floats:
+        """The weights of one relation that leads every vector to itself."""
+        raise NotImplementedError
+
+    def move(self, vectors: tf.Tensor, weights: tf.Tensor) -> tf.Tensor:
+        """Vectors [G, B, d], after one step under each block's relation weights."""
+        raise NotImplementedError
+
+    def transposed(self, weights: Floats) -> Floats:
+        """The weights that give a head query the scores that these relations give a tail query."""
+        raise NotImplementedError
+
+    def create_weights(self) -> None:
+        self.relation_weights = self.new_weight("relations", self._relation_start)
+
+    def traverse(self, vectors: tf.Tensor, relations: tf.Tensor) -> tf.Tensor:
+        return self.move(vectors, tf.gather(self.relation_weights, relations))
+
+    def query_vectors(
+        self, subjects: tf.Tensor, relations: tf.Tensor, training: Training | None
+    ) -> tf.Tensor:
+        if training and training.approach:
+            subjects = training.approach(subjects)
+        return self.traverse(subjects, relations)
+
+    def score(self, query: Query, candidates: Entities) -> tf.Tensor:
+        scaled = self.architecture.logit_scale * query.vectors
+        return super().score(query._replace(vectors=scaled), candidates)
+
+    def relation_embeddings(self) -> tf.Tensor:
+        return tf.reshape(self.relation_weights[: self.relations], (self.relations, -1))
+
+    def tie_inverses(self) -> None:
+        forward = self.relation_weights.numpy()[: self.relations]
+        self.relation_weights.assign(np.concatenate([forward, self.transposed(forward)]))
+
+    def _relation_start(self, random: np.random.Generator) -> Floats:
+        identity, settings = self.identity(), self.architecture
+        noise = random.normal(0, settings.relation_scale, (2 * self.relations, *identity.shape))
+        return noise + settings.relation_identity * identity

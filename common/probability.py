@@ -46,6 +46,11 @@ class Probability:
         return expit(features[:, :2].sum(1) + features @ self.fitted[1:])
 
 
+def temperature_of(fitted: Floats | None) -> float:
+    """1 for a run that has no calibration."""
+    return 1.0 if fitted is None else Probability(fitted).temperature
+
+
 def sample_questions(missing: AnswerIndex, most: int) -> Ints:
     return random_stream(0, "questions").permutation(np.stack(missing.queries(), axis=1))[:most]
 

@@ -26,6 +26,8 @@ class Profile:
     has_words: bool
     #: The share of validation facts whose two entities are linked by a training fact.
     restated: float
+    #: Whether training goes on to paths.
+    paths: bool = False
 
     @classmethod
     def measure(cls, graph: Graph, has_words: bool) -> Self:
@@ -61,3 +63,5 @@ class Recipe:
     per_benchmark: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
     #: Whether entity descriptions are used by default, where the data has some.
     descriptions: bool = False
+    #: With paths, these take the place of `per_benchmark`.
+    with_paths: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)

@@ -53,6 +53,36 @@ class TypedSampler:
         return np.broadcast_to(1 / self._sizes[relations], ids.shape)
 
 
+class RangeSampler:
+    """Draws by (how often an entity answers the relation) ** power, and a share uniformly."""
+
+    def __init__(self, triples: Ints, entities: int, power: float, untyped_share: float) -> None:
+        self._entities, self._untyped = entities, untyped_share
+        keys = triples[:, 1].astype(np.int64) * entities + triples[:, 2]
+        self._keys, counts = np.unique(keys, return_counts=True)
+        relations = self._keys // entities
+        self._chance = counts**power / np.bincount(relations, counts**power)[relations]
+        # Each relation that has answers owns one unit of this line.
+        self._upper_edges, self._units = (
+            np.cumsum(self._chance),
+            np.cumsum(np.bincount(relations) > 0) - 1,
+        )
+        self._places = pd.Index(self._keys)
+
+    def draw(self, random: np.random.Generator, relations: Ints, shape: tuple[int, ...]) -> Ints:
+        quantiles, untyped = _stratified(random, shape), self._untyped
+        within = np.clip((quantiles - untyped) / max(1 - untyped, 1e-9), 1e-9, 1 - 1e-9)
+        places = np.searchsorted(self._upper_edges[:-1], self._units[relations] + within)
+        anyone = random.integers(self._entities, size=shape)
+        return np.where(quantiles < untyped, anyone, self._keys[places] % self._entities)
+
+    def chance(self, ids: Ints, relations: Ints) -> Floats:
+        keys = relations.astype(np.int64) * self._entities + ids
+        places = self._places.get_indexer(keys.ravel()).reshape(keys.shape)
+        typed = np.where(places < 0, 1e-12, self._chance[places])
+        return (1 - self._untyped) * typed + self._untyped / self._entities
+
+
 class AnswerShares:
     """The chance that an example of a relation has an entity as its answer.
 

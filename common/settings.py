@@ -21,9 +21,12 @@ METRICS = {"ranking": "mrr", "classification": "accuracy"}
 
 # Settings that only some objectives read.
 OBJECTIVES_OF = {
-    **dict.fromkeys(["margin", "reduction", "l2", "l2_squared"], ("margin",)),
+    "margin": ("margin", "two-sided"),
+    "hinge": ("two-sided",),
+    "negatives": ("margin", "sampled", "two-sided"),
+    **dict.fromkeys(["reduction", "l2", "l2_squared"], ("margin",)),
     **dict.fromkeys(
-        ["thinning", "sampler", "degree_power", "negatives", "share_negatives"],
+        ["thinning", "sampler", "degree_power", "untyped_share", "share_negatives"],
         ("margin", "sampled"),
     ),
     **dict.fromkeys(
@@ -50,6 +53,12 @@ class Architecture(Strict):
     entity_scale: PositiveFloat | None = None
 
 
+class ComposableArchitecture(Architecture):
+    logit_scale: PositiveFloat = 1.0
+    relation_scale: NonNegativeFloat = 0.1
+    relation_identity: bool = False
+
+
 class Settings(Strict):
     """How a model is trained and judged. docs/settings.md describes every field."""
 
@@ -61,6 +70,7 @@ class Settings(Strict):
     word_length: PositiveFloat | None = None
     relation_words: bool = False
     entity_dropout: DropoutRate = 0.0
+    unit_entities: bool = False
 
     objective: Literal["margin", "sampled", "exact"]
     margin: PositiveFloat = 1.0
@@ -75,8 +85,9 @@ class Settings(Strict):
     train_limit: PositiveInt | None = None
     thinning: Share = 0.0
     corrupt: Literal["tail", "head", "both"] = "both"
-    sampler: Literal["uniform", "typed", "degree"] = "uniform"
+    sampler: Literal["uniform", "typed", "degree", "range"] = "uniform"
     degree_power: Share = 0.5
+    untyped_share: Share = 0.0
     negatives: PositiveInt = 10
     share_negatives: Literal["batch", "block", "example"] = "block"
     block_rivals: bool = False
@@ -86,6 +97,7 @@ class Settings(Strict):
     mask_known: bool = False
 
     epochs: PositiveInt
+    epoch_steps: PositiveInt | None = None
     optimizer: Literal["adam", "adagrad"] = "adam"
     learning_rate: PositiveFloat
     mixed_precision: bool = False
@@ -103,7 +115,7 @@ class Settings(Strict):
     def _parts_fit_together(self) -> Self:
         if self.table_update == "rows" and (self.objective == "exact" or self.l2):
             raise ValueError("objective=exact and l2 change every row: set table_update=dense")
-        if self.sampler == "typed" and self.share_negatives == "batch":
+        if self.sampler in ("typed", "range") and self.share_negatives == "batch":
             raise ValueError("typed negatives belong to a relation: set share_negatives=block")
         if self.objective == "sampled" and self.block_rivals and self.share_negatives == "example":
             raise ValueError("share_negatives=example needs block_rivals=false")

@@ -10,7 +10,7 @@ import tensorflow as tf
 from common.dropout import Training, dropout
 from common.model import Entities, GraphModel
 from common.schedule import Schedule
-from common.updates import DenseUpdate, TableUpdate
+from common.updates import DenseUpdate, Update
 
 Batch = Mapping[str, tf.Tensor]
 
@@ -47,7 +47,7 @@ class Trainer(keras.Model):
         self,
         model: GraphModel[Any],
         objective: Objective,
-        table_update: TableUpdate | None = None,
+        table_update: Update | None = None,
         entity_dropout: float = 0.0,
         schedule: Schedule | None = None,
         mixed_precision: bool = False,
@@ -64,7 +64,7 @@ class Trainer(keras.Model):
         # Keras's "auto" would turn XLA off on a machine without a GPU.
         super().compile(optimizer, jit_compile=jit_compile, **kwargs)
         self.optimizer.build(self._other_weights())
-        self.table_update.prepare(self.model.table.kernel, self.optimizer)
+        self.table_update.prepare(self.model.table.kernel, self._other_weights(), self.optimizer)
 
     @property
     def metrics(self) -> list[keras.metrics.Metric]:
@@ -100,8 +100,7 @@ class Trainer(keras.Model):
             for name, ids in rows.items()
         ]
         with self._scheduled_rate():
-            self.table_update.apply(touched, _dense(of_kernel))
-            self.optimizer.apply([_dense(gradient) for gradient in of_others], others)
+            self.table_update.step(touched, _dense(of_kernel), [*map(_dense, of_others)], others)
         self.mean_loss.update_state(loss)
         return {metric.name: metric.result() for metric in self.metrics}
 

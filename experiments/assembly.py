@@ -5,7 +5,7 @@ from typing import Any
 import keras
 import numpy as np
 
-from common.arrays import Ints, random_stream
+from common.arrays import Floats, Ints, random_stream
 from common.blocks import BatchPlan
 from common.examples import Examples, QueryExamples, TripleExamples
 from common.fact_filter import FactFilter
@@ -14,17 +14,25 @@ from common.lazy import resolve
 from common.model import GraphModel
 from common.name_vectors import mean_start
 from common.neighbours import NeighbourSampler
-from common.samplers import AnswerShares, DegreeSampler, Sampler, TypedSampler
+from common.samplers import AnswerShares, DegreeSampler, RangeSampler, Sampler, TypedSampler
 from common.schedule import Schedule
+from common.settings import Settings
 from common.tables import EntityTable, FreeTable, WordTable
 from common.trainer import Objective, Trainer
-from common.updates import DenseUpdate, RowAdagrad
+from common.updates import DenseUpdate, RowAdagrad, Update
 from common.words import word_bags
 from experiments.inheritance import inherit
 from experiments.job import Job
 from experiments.registry import find_model
 from hyper_tf.objectives import ExactOneVsAll, SampledSoftmax
 from ntn_tf.margin import MaxMargin
+from paths_tf.edges import Edges
+from paths_tf.examples import RoutedExamples, TwoSidedExamples
+from paths_tf.margin import TwoSidedMargin
+from paths_tf.paths import Paths
+from paths_tf.routes import AlongPaths
+from paths_tf.settings import PathSettings
+from paths_tf.update import ClippedAdagrad
 
 MOST_STEPS_PER_CALL = 32
 
@@ -41,6 +49,8 @@ def build_model(job: Job) -> GraphModel[Any]:
         start = model.table.kernel.numpy().copy()
         start[:, :dim] = mean_start(texts, start[:, :dim], settings.word_length, job.seed)
         model.table.kernel.assign(start)
+    if settings.unit_entities and settings.table == "free":
+        model.table.kernel.assign(keras.ops.normalize(model.table.kernel))
     if names and settings.relation_words:
         blank = np.zeros((2 * len(graph.relations), dim))
         relation_text = names.relations().start(blank, None, job.seed + 1)
@@ -54,28 +64,60 @@ def build_model(job: Job) -> GraphModel[Any]:
 def build_examples(job: Job) -> Examples:
     graph, settings = job.graph, job.settings
     triples = _training_triples(job)
+    if job.paths or _is_two_sided(settings):
+        return _path_examples(job, triples)
     index = AnswerIndex(triples, len(graph.entities))
-    batching = (settings.batch_size, settings.block_size, settings.shuffle_blocks, job.seed)
     if settings.objective == "exact":
-        return QueryExamples(index, BatchPlan(index.queries()[1], *batching), job.seed)
+        return QueryExamples(index, _plan(job, index.queries()[1]), job.seed)
     keep = np.minimum(1, (index.counts(triples[:, 0], triples[:, 1]) / 2) ** -settings.thinning)
-    plan = BatchPlan(triples[:, 1], *batching, keep if settings.thinning else None)
-    sampler, sharing = _sampler(job, index), settings.share_negatives
-    shares = neighbours = None
+    plan = _plan(job, triples[:, 1], keep if settings.thinning else None)
+    return _triple_examples(job, triples, plan, triples, keep)
+
+
+def _triple_examples(
+    job: Job, triples: Ints, plan: BatchPlan, facts: Ints, keep: Floats | None
+) -> Examples:
+    graph, settings = job.graph, job.settings
+    entities, shares, neighbours = len(graph.entities), None, None
     if settings.objective == "sampled" and settings.block_rivals:
-        shares = AnswerShares(triples, keep, index.entities)
+        shares = AnswerShares(triples, np.ones(len(triples)) if keep is None else keep, entities)
     if settings.objective == "sampled" and settings.neighbour_weight:
-        sizes = (index.entities, 2 * len(graph.relations))
+        sizes = (entities, 2 * len(graph.relations))
         neighbours = NeighbourSampler(triples, *sizes, settings.neighbours, settings.hinting_share)
-    return TripleExamples(
-        triples, plan, sampler, settings.negatives, sharing, job.seed, shares, neighbours
+    drawing = (_sampler(job, facts), settings.negatives, settings.share_negatives)
+    return TripleExamples(triples, plan, *drawing, job.seed, shares, neighbours)
+
+
+def _path_examples(job: Job, triples: Ints) -> Examples:
+    graph, settings, paths = job.graph, job.settings, Paths.of_triples(triples)
+    assert isinstance(settings, PathSettings)
+    if job.paths:
+        given = job.path_splits.train
+        paths = Paths.joined(paths, given[~given.is_edge])
+    # NumPy sorts small integers by radix.
+    plan = _plan(job, paths.steps[:, -1].astype(np.min_scalar_type(2 * len(graph.relations))))
+    if _is_two_sided(settings):
+        edges = Edges(graph.index(graph.train), len(graph.relations))
+        return TwoSidedExamples(paths, plan, edges, settings.negatives, job.seed)
+    ends = np.column_stack([paths.sources, paths.steps[:, -1], paths.targets])
+    facts = graph.both_directions(graph.train.facts)
+    inner = _triple_examples(job, ends, plan, facts, None)
+    return RoutedExamples(inner, paths, len(graph.relations))
+
+
+def _plan(job: Job, keys: Ints, keep: Floats | None = None) -> BatchPlan:
+    own = job.settings
+    return BatchPlan(
+        keys, own.batch_size, own.block_size, own.shuffle_blocks, job.seed, keep, own.epoch_steps
     )
+
+
+def _is_two_sided(settings: Settings) -> bool:
+    return isinstance(settings, PathSettings) and settings.objective == "two-sided"
 
 
 def build_trainer(job: Job, model: GraphModel[Any], steps_per_epoch: int) -> Trainer:
     settings = job.settings
-    rule = RowAdagrad if settings.table_update == "rows" else DenseUpdate
-    update = rule((settings.table_rate or settings.learning_rate) / settings.learning_rate)
     schedule = Schedule(
         steps_per_epoch,
         settings.epochs,
@@ -86,7 +128,7 @@ def build_trainer(job: Job, model: GraphModel[Any], steps_per_epoch: int) -> Tra
     trainer = Trainer(
         model,
         build_objective(job),
-        update,
+        _update(settings),
         settings.entity_dropout,
         schedule,
         settings.mixed_precision,
@@ -102,6 +144,21 @@ def build_trainer(job: Job, model: GraphModel[Any], steps_per_epoch: int) -> Tra
 
 
 def build_objective(job: Job) -> Objective:
+    settings = job.settings
+    if isinstance(settings, PathSettings) and _is_two_sided(settings):
+        return TwoSidedMargin(settings.margin, settings.hinge)
+    return AlongPaths(_triple_objective(job)) if job.paths else _triple_objective(job)
+
+
+def _update(settings: Settings) -> Update:
+    ratio = (settings.table_rate or settings.learning_rate) / settings.learning_rate
+    unit = settings.unit_entities and settings.table == "free"
+    if isinstance(settings, PathSettings) and settings.table_update == "clipped":
+        return ClippedAdagrad(ratio, unit, settings.touched_l2)
+    return (RowAdagrad if settings.table_update == "rows" else DenseUpdate)(ratio, unit)
+
+
+def _triple_objective(job: Job) -> Objective:
     settings = job.settings
     if settings.objective == "margin":
         return MaxMargin(settings.margin, settings.reduction, settings.l2, settings.l2_squared)
@@ -132,9 +189,14 @@ def _table(job: Job) -> EntityTable:
     return table
 
 
-def _sampler(job: Job, index: AnswerIndex) -> Sampler:
+def _sampler(job: Job, facts: Ints) -> Sampler:
     graph, settings = job.graph, job.settings
     if settings.sampler == "typed":
-        return TypedSampler(index.ranges(2 * len(graph.relations)))
+        return TypedSampler(
+            AnswerIndex(facts, len(graph.entities)).ranges(2 * len(graph.relations))
+        )
+    if settings.sampler == "range":
+        mixture = (settings.degree_power, settings.untyped_share)
+        return RangeSampler(facts, graph.trained_entities, *mixture)
     degrees = np.bincount(graph.train.facts[:, [0, 2]].ravel())
     return DegreeSampler(degrees, settings.degree_power if settings.sampler == "degree" else 0)

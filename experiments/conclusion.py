@@ -5,17 +5,19 @@ from typing import Self
 
 from common.console import say
 from common.graph import Graph, Split
-from common.scoring import ModelScorer, Scorer
+from common.probability import temperature_of
+from common.scoring import ModelScorer
 from common.settings import Settings
 from experiments.calibration import calibrate, calibration_errors
 from experiments.evaluation import Judge, Metrics
+from experiments.path_evaluation import path_figures
 from experiments.run_folder import Calibration, RunFolder
 
 
 @dataclass(frozen=True)
 class Conclusion:
     folder: RunFolder
-    scorer: Scorer
+    scorer: ModelScorer
     graph: Graph
     settings: Settings
 
@@ -41,10 +43,21 @@ class Conclusion:
             given = calibration.thresholds is not None
             metrics["calibration"] = {"false_triples": "given" if given else "corruptions"}
         if test and rows.truth.any() and "test" not in metrics:
-            return self._with_test(metrics, rows, calibration)
-        if valid.truth.any() and "popularity" not in metrics:
+            metrics = self._with_test(metrics, rows, calibration)
+        elif valid.truth.any() and "popularity" not in metrics:
             metrics["popularity"] = {"valid": self._validator().of_popularity(valid)}
+        for split in ("valid", "test") if self.folder.read_json("config.json")["paths"] else ():
+            if split in metrics and "paths" not in metrics[split]:
+                self._add_paths(metrics, split, calibration)
         return metrics
+
+    def _add_paths(self, metrics: Metrics, split: str, calibration: Calibration) -> None:
+        temperature = temperature_of(calibration.entities)
+        figures = path_figures(self.folder, self.graph, self.scorer, split, temperature)
+        metrics[split]["paths"] = figures["comp"]
+        metrics[f"{split}_with_evidence"] = {"paths": figures["with_evidence"]}
+        for name in ("single", "popularity"):
+            metrics.setdefault(name, {}).setdefault(split, {})["paths"] = figures[name]
 
     def _with_test(self, metrics: Metrics, rows: Split, calibration: Calibration) -> Metrics:
         graph = self.graph

@@ -13,6 +13,7 @@ LIBRARIES = ("kgkeras", "tensorflow", "keras", "numpy")
 
 
 def job_config(job: Job) -> dict[str, Any]:
+    given = job.given_paths
     return {
         "format_version": FORMAT_VERSION,
         "data": job.data,
@@ -21,6 +22,7 @@ def job_config(job: Job) -> dict[str, Any]:
         "data_options": job.options.given(),
         "start_from": str(job.earlier.path) if job.earlier else None,
         "refit": job.refit,
+        "paths": (given.checksum() if given else "generated") if job.paths else None,
         "model": job.model,
         "recipe": job.recipe,
         "changes": job.changes,
@@ -39,7 +41,7 @@ def require_same_job(path: Path, stored: Mapping[str, Any], wanted: Mapping[str,
             f"{path} was made from other data: the facts, texts or target relations of "
             f"{stored['data']}, as they were then. Give those, or choose another --out."
         )
-    require_same(path, stored, wanted, ["words", *["refit"] * stored["refit"]])
+    require_same(path, stored, wanted, ["paths", "words", *["refit"] * stored["refit"]])
     require_same(path, stored["settings"], wanted["settings"])
 
 

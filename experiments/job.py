@@ -3,21 +3,27 @@
 import shlex
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any, Self
 
 import pandas as pd
 from pydantic import ValidationError
 
-from common.datasets import find_descriptions, load_graph
-from common.errors import UserError, unknown
+from common.datasets import Data, find_descriptions, load_graph
+from common.errors import UserError, require_seed, unknown
 from common.graph import Graph
+from common.reading.folders import files_in
 from common.reading.options import FOUND_OUT, DataOptions
 from common.reading.tables import FRAME, name_of
 from common.recipes import Profile, Recipe
 from common.settings import OBJECTIVES_OF, Settings, is_read
-from experiments.registry import DEFAULT_MODEL, find_model
+from experiments.registry import DEFAULT_MODEL, DEFAULT_PATH_MODEL, MODELS, find_model
 from experiments.text import Text
+from paths_tf.files import read_path_files, refuse_paths
+from paths_tf.paths import PathSplits
+from paths_tf.settings import NOT_WITH_PATHS, OF_PATHS_ALONE, PathSettings
+from paths_tf.walks import generate_paths
 
 
 @dataclass(frozen=True)
@@ -30,6 +36,8 @@ class Earlier:
     graph: Graph
     #: The facts that its model has learned, by label.
     seen: pd.DataFrame
+    #: Whether it was trained on paths.
+    composed: bool
 
 
 @dataclass(frozen=True)
@@ -49,6 +57,18 @@ class Job:
     options: DataOptions = FOUND_OUT
     earlier: Earlier | None = None
     refit: bool = False
+    #: Whether training goes on to paths, and those that the data's files give.
+    paths: bool = False
+    given_paths: PathSplits | None = None
+
+    @cached_property
+    def path_splits(self) -> PathSplits:
+        assert isinstance(self.settings, PathSettings)
+        return self.given_paths or generate_paths(self.graph, self.seed, self.settings.walks)
+
+    def single_stage(self) -> Self:
+        assert isinstance(self.settings, PathSettings)
+        return replace(self, settings=self.settings.of_single_stage(), paths=False)
 
     @property
     def changes(self) -> dict[str, Any]:
@@ -64,7 +84,7 @@ class Job:
         """The command line that trains this job. A DataFrame is left as DATA, to be filled in."""
         parts = ["kgkeras", "train", "DATA" if self.data == FRAME else self.data]
         parts += ["--model", self.model, "--recipe", self.recipe, "--seed", str(self.seed)]
-        parts += [*self.options.flags(), *["--refit"] * self.refit]
+        parts += [*self.options.flags(), *["--refit"] * self.refit, *["--paths"] * self.paths]
         if self.earlier:
             parts += ["--start_from", str(self.earlier.path)]
         if self.words:
@@ -87,8 +107,10 @@ def plan_job(
     options: DataOptions = FOUND_OUT,
     earlier: Earlier | None = None,
     refit: bool = False,
+    paths: bool = False,
 ) -> Job:
-    model, recipe = (model or (earlier.model if earlier else DEFAULT_MODEL)).lower(), recipe.lower()
+    usual = earlier.model if earlier else DEFAULT_PATH_MODEL if paths else DEFAULT_MODEL
+    model, recipe = (model or usual).lower(), recipe.lower()
     entry = find_model(model)
     if recipe not in entry.recipes:
         raise unknown(f"{model} recipe", recipe, entry.recipes)
@@ -97,7 +119,8 @@ def plan_job(
         raise UserError(f"{earlier.path} holds another model. Give --model {earlier.model}.")
 
     chosen = entry.recipes[recipe]
-    graph = load_graph(data, seed, options, earlier.seen if earlier else None)
+    _check_paths(model, overrides, paths)
+    graph, given_paths = _read(data, seed, options, earlier, paths)
     if earlier and earlier.graph.names is not None and graph.names is None:
         graph = graph.named(dict(zip(earlier.graph.entities, earlier.graph.names, strict=True)))
     if descriptions is None and options.entity_descriptions:
@@ -111,7 +134,7 @@ def plan_job(
     if descriptions or (descriptions is None and by_default):
         graph = _described(graph, data, options, required=bool(descriptions))
 
-    profile = Profile.measure(graph, words != "none")
+    profile = replace(Profile.measure(graph, words != "none"), paths=paths)
     defaults = _defaults(entry.settings, chosen, profile, graph, earlier)
     text = Text.read(graph, words, _changed(defaults, overrides, graph))
     if text.words != words:
@@ -119,7 +142,12 @@ def plan_job(
             entry.settings, chosen, replace(profile, has_words=False), graph, earlier
         )
     settings = _changed(defaults, overrides, graph)
-    asked = (given, descriptions, options, earlier, refit)
+    if paths and settings.objective == "exact":
+        raise UserError("objective=exact does not go with --paths.")
+    for name in NOT_WITH_PATHS if paths else ():
+        if getattr(settings, name):
+            raise UserError(f"{name} does not go with --paths.")
+    asked = (given, descriptions, options, earlier, refit, paths, given_paths)
     return Job(name_of(data), graph, model, recipe, defaults, settings, text, seed, *asked)
 
 
@@ -130,6 +158,36 @@ def _check_names(model: str, overrides: Mapping[str, Any]) -> None:
             raise UserError(f"{name} is not a setting of the recipe. Give it as --{name}.")
         if name not in fields:
             raise unknown(f"{model} setting", name, fields)
+
+
+def _check_paths(model: str, overrides: Mapping[str, Any], paths: bool) -> None:
+    composing = [name for name, entry in MODELS.items() if issubclass(entry.settings, PathSettings)]
+    if paths and model not in composing:
+        raise UserError(
+            f"{model} cannot be trained on paths. Give --model {' or '.join(composing)}, or leave "
+            "out --paths: kgkeras query works with any run."
+        )
+    for name in () if paths else overrides.keys() & OF_PATHS_ALONE:
+        raise UserError(f"{name} has an effect only with --paths.")
+
+
+def _read(
+    data: Data, seed: int, options: DataOptions, earlier: Earlier | None, paths: bool
+) -> tuple[Graph, PathSplits | None]:
+    if paths and options.target_relation:
+        raise UserError("--target_relation does not go with --paths, which cross all relations.")
+    files = {} if isinstance(data, pd.DataFrame) else files_in(Path(name_of(data)).expanduser())
+    if paths and earlier and earlier.composed:
+        raise UserError(
+            f"{earlier.path} has learned paths, which would flatter the new figures. Leave out "
+            "--start_from or --paths."
+        )
+    require_seed(seed)
+    if paths and not earlier and "train" in files and (given := read_path_files(files, options)):
+        return given
+    graph = load_graph(data, seed, options, earlier.seen if earlier else None)
+    refuse_paths(graph, name_of(data))
+    return graph, None
 
 
 def _described(
@@ -152,10 +210,16 @@ def _defaults(
     kind: type[Settings], recipe: Recipe, profile: Profile, graph: Graph, earlier: Earlier | None
 ) -> Settings:
     values = {"task": profile.task, **recipe.settings(profile)}
-    values |= recipe.per_benchmark.get(graph.benchmark or "", {})
+    values |= (recipe.with_paths if profile.paths else recipe.per_benchmark).get(
+        graph.benchmark or "", {}
+    )
     if earlier:
-        # The weights fit only their own architecture: all that a model adds to `Settings`.
-        kept = {*kind.model_fields.keys() - Settings.model_fields.keys(), "table", "distinct_names"}
+        # The weights fit only their own architecture: all that a model adds to the settings.
+        kept = {
+            *kind.model_fields.keys() - PathSettings.model_fields.keys(),
+            "table",
+            "distinct_names",
+        }
         values |= earlier.settings.model_dump(include=kept)
     return _validate(kind, values)
 

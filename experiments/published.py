@@ -30,6 +30,10 @@ PUBLISHED = [
     ),
     Published("ntn", "Socher et al. 2013, NTN", True, _accuracy(0.862, 0.900)),
     Published("ntn", "Socher et al. 2013, NTN", False, _accuracy(0.706, 0.872)),
+    Published("rescal", "Guu et al. 2015, Bilinear COMP", False, _accuracy(0.776, 0.861)),
+    Published("rescal", "Guu et al. 2015, Bilinear COMP", True, _accuracy(0.876, 0.894)),
+    Published("transe", "Guu et al. 2015, TransE COMP", False, _accuracy(0.803, 0.876)),
+    Published("transe", "Guu et al. 2015, TransE COMP", True, _accuracy(0.849, 0.896)),
     Published(
         "hyper",
         "Balažević et al. 2019, HypER",
@@ -62,6 +66,14 @@ PUBLISHED = [
         },
     ),
 ]
+
+
+#: Guu, Miller and Liang's COMP models, as (mean quantile, hits@10), on their own walks.
+PATH_FIGURES = {
+    "rescal": {"wordnet": (0.894, 0.543), "freebase": (0.835, 0.421)},
+    "distmult": {"wordnet": (0.904, 0.311), "freebase": (0.848, 0.386)},
+    "transe": {"wordnet": (0.933, 0.435), "freebase": (0.880, 0.505)},
+}
 
 
 def nearest_published(

@@ -8,6 +8,7 @@ from common.errors import unknown
 from common.recipes import Recipe
 from common.settings import Settings
 from common.space import Space
+from experiments.baselines import recipes as baselines
 from hyper_tf import recipes as hyper_recipes
 from hyper_tf.settings import HYPER_SPACES, HypERSettings
 from ntn_tf import recipes as ntn_recipes
@@ -23,13 +24,23 @@ class ModelEntry:
     spaces: Mapping[str, Callable[[Any], Space]]
 
 
-DEFAULT_MODEL = "hyper-plus"
+def _composable(name: str, kind: str) -> ModelEntry:
+    address = f"experiments.baselines.{name}:{kind}"
+    return ModelEntry(
+        address, baselines.ComposableSettings, baselines.recipes(name), baselines.SPACES
+    )
+
+
+DEFAULT_MODEL, DEFAULT_PATH_MODEL = "hyper-plus", "rescal"
 MODELS = {
     "hyper-plus": ModelEntry(
         "hyper_tf:HypER", HypERSettings, hyper_recipes.PLUS_RECIPES, HYPER_SPACES
     ),
     "hyper": ModelEntry("hyper_tf:HypER", HypERSettings, hyper_recipes.RECIPES, HYPER_SPACES),
     "ntn": ModelEntry("ntn_tf:NTN", NTNSettings, ntn_recipes.RECIPES, NTN_SPACES),
+    "rescal": _composable("rescal", "RESCAL"),
+    "distmult": _composable("distmult", "DistMult"),
+    "transe": _composable("transe", "TransE"),
 }
 
 

@@ -19,11 +19,14 @@ from experiments.config import FORMAT_VERSION, job_config, require_same_job
 from experiments.folders import require_unused
 from experiments.job import Earlier, Job
 from experiments.registry import find_model
+from paths_tf.paths import Paths
 
 if TYPE_CHECKING:
     from common.model import GraphModel
 
 CHECKPOINT = "checkpoint.npz"
+#: The folder of the stage that comes before training on paths.
+SINGLE = "single"
 
 
 @dataclass(frozen=True)
@@ -87,10 +90,13 @@ class RunFolder:
     def begin(self, job: Job) -> None:
         """Write what is known before training. A finished run becomes an unfinished one."""
         outdated = ["model.keras"] * self.refitted + ["metrics.json", "calibration.npz"]
-        for path in (self.refit_checkpoint, *(self.path / name for name in outdated)):
+        stages = (self.refit_checkpoint, self.refit_checkpoint.parent / SINGLE / CHECKPOINT)
+        for path in (*stages, *(self.path / name for name in outdated)):
             path.unlink(missing_ok=True)
         write_json(self.path / "config.json", job_config(job))
         self._write_graph(job.graph)
+        for name in ("valid", "test") if job.paths else ():
+            self._write_arrays(f"{name}_paths.npz", vars(getattr(job.path_splits, name)))
 
     def begin_refit(self) -> None:
         write_json(self.path / "config.json", self._read_config() | {"refit": True})
@@ -127,9 +133,10 @@ class RunFolder:
         write_json(self.path / "metrics.json", metrics)
 
     def as_earlier(self) -> Earlier:
-        graph, model = self.read_graph(), self._read_config()["model"]
+        graph, config = self.read_graph(), self._read_config()
         seen = graph.labelled((graph.rows if self.refitted else graph.train).facts)
-        return Earlier(self.path.resolve(), model, self.read_settings(), graph, seen)
+        model, settings = config["model"], self.read_settings()
+        return Earlier(self.path.resolve(), model, settings, graph, seen, bool(config["paths"]))
 
     def read_json(self, name: str) -> Any:
         with self._reading(name) as path:
@@ -154,10 +161,16 @@ class RunFolder:
         with self._reading("calibration.npz") as path, np.load(path) as stored:
             return Calibration(**{name: stored[name][()] for name in stored})
 
-    def read_model(self) -> "GraphModel[Any]":
+    def read_paths(self, split: str) -> Paths:
+        with self._reading(f"{split}_paths.npz") as path, np.load(path) as stored:
+            return Paths(**stored)
+
+    def read_model(self, single: bool = False) -> "GraphModel[Any]":
         # Importing the class registers it. Keras's safe mode runs no code from the file.
         resolve(find_model(self.read_json("config.json")["model"]).address)
-        with self._reading("model.keras") as path:
+        again = self.refit_checkpoint.parent / SINGLE
+        stage = again if self.refitted and again.exists() else self.path / SINGLE
+        with reading((stage if single else self.path) / "model.keras") as path:
             return resolve("keras.saving:load_model")(path, compile=False)
 
     def _read_config(self) -> dict[str, Any]:

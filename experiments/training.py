@@ -65,7 +65,7 @@ def _effort(fitting: Fitting, began: float) -> dict[str, Any]:
     return {
         "epochs": {"trained": epochs, "kept": record.best_epoch or epochs},
         "seconds": {"train": fitting.seconds, "total": total},
-        "examples_per_second": epochs * fitting.plan.examples_per_epoch / fitting.seconds,
+        "examples_per_second": fitting.examples / fitting.seconds,
     }
 
 
@@ -79,7 +79,9 @@ def _refit(job: Job, folder: RunFolder, histograms: bool) -> None:
         return
     say(f"Measured. Training again, on all {record['facts']:,} facts.")
     fitting = Fitting(
-        replace(job, graph=graph), folder.refit_checkpoint.parent, time.perf_counter()
+        replace(job, graph=graph, given_paths=None),
+        folder.refit_checkpoint.parent,
+        time.perf_counter(),
     )
     fitting.fit(metrics["epochs"]["kept"], histograms)
     # In this order, no moment shows a model that has seen the held-out facts as one that has not.

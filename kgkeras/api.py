@@ -35,6 +35,7 @@ def train(
     callbacks: Sequence[Any] = (),
     start_from: str | Path | Run | None = None,
     refit: bool = False,
+    paths: bool = False,
     **options: Any,
 ) -> Run:
     """Train a model, evaluate it and write its run folder.
@@ -42,7 +43,7 @@ def train(
     Args:
         data: a benchmark's name, a folder of train, valid and test files, or one file or
             DataFrame, which is then split.
-        model: "hyper-plus" (the default), "hyper" or "ntn".
+        model: "hyper-plus" (the default), "hyper", "ntn", "rescal", "distmult" or "transe".
         recipe: "fast" or "paper"; also "best" for HypER, and "paper-baseline" for the NTN.
         settings: changes to the recipe, such as {"epochs": 10}.
         words: "builtin", "none", a GloVe release such as "glove.6B.200d", or a text file.
@@ -58,6 +59,7 @@ def train(
         callbacks: further Keras callbacks.
         start_from: an earlier run, whose model and weights are the start for a grown graph.
         refit: after measuring, train again on the facts of all splits.
+        paths: go on to train on path queries, and measure those too. For the last three models.
         **options: `target_relation` (one or a list), the files `entity_names` and
             `entity_descriptions`, and for data that leaves a doubt `columns`, `header`,
             `separator`, `encoding` and `sheet`.
@@ -75,7 +77,7 @@ def train(
     if start_from:
         source = start_from.folder if isinstance(start_from, Run) else _open(start_from)
         earlier = source.as_earlier()
-    further = (DataOptions.of(options), earlier, refit)
+    further = (DataOptions.of(options), earlier, refit, paths)
     job = plan_job(data, model, recipe, settings or {}, words, seed, descriptions, *further)
     folder = RunFolder(path or new_folder(job))
     folder.check(job, resume)

@@ -11,8 +11,10 @@ from common.datasets import Data, read_graph
 from common.graph import SPLITS, Graph
 from common.index import AnswerIndex
 from common.reading.options import DataOptions
+from common.reading.tables import name_of
 from common.restatements import Restatements
 from common.splitting import HELD_OUT_SHARE, Holdable
+from paths_tf.files import refuse_paths
 
 Report = dict[str, Any]
 MOST_LISTED, MOST_QUOTED = 100, 3
@@ -21,6 +23,7 @@ MOST_LISTED, MOST_QUOTED = 100, 3
 def inspect(data: Data, **options: Any) -> Report:
     """Counts, and `warnings` that put the harmful ones into words. Options are as in `train`."""
     graph, names, missing = read_graph(data, DataOptions.of(options))
+    refuse_paths(graph, name_of(data))
     rows = graph.rows
     facts, false = _distinct(rows.facts), _distinct(rows.triples[~rows.truth])
     restatements = Restatements(facts, len(graph.relations))

@@ -3,7 +3,7 @@
 import os
 import unicodedata
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 from pathlib import Path
 
@@ -18,9 +18,11 @@ from common.reading.headers import HEADINGS, plain
 from common.reading.options import Format
 from common.reading.tables import NAMES_LINE, Source, name_of, read_cells
 from kgkeras.table_files import GUARD
+from paths_tf.settings import MOST_STEPS
 
 #: Labels, a file or table that lists some, or a text of labels between commas.
 Labels = str | Path | pd.DataFrame | Iterable[str]
+BACKWARDS = "^"
 # Each search for near labels reads them all.
 MOST_SUGGESTIONS, MOST_CHOICES = 20, 20
 LIST_HEADINGS = {"id", "name", "label", "entity", "entitie", "node", "candidate"}.union(
@@ -118,10 +120,21 @@ class Vocabulary:
 class Vocabularies:
     def __init__(self, graph: Graph) -> None:
         self.entities = Vocabulary("entity", graph.entities, graph.names)
-        self.relations = Vocabulary("relation", graph.relations)
+        self.relations, self._relations = Vocabulary("relation", graph.relations), graph.relations
 
     def of(self, role: str) -> Vocabulary:
         return self.relations if role == "relation" else self.entities
+
+    def steps(self, relations: str | Sequence[str]) -> list[int]:
+        """Directed relation ids. "^label" is an inverse, unless a relation is spelt that way."""
+        texts = [str(x).strip() for x in ([relations] if isinstance(relations, str) else relations)]
+        if not 1 <= len(texts) <= MOST_STEPS:
+            raise UserError(f"A path has from 1 to {MOST_STEPS} relations, not {len(texts)}.")
+        turned = [text.startswith(BACKWARDS) and text not in self._relations for text in texts]
+        return [
+            self.relations.find(text[back:]) + back * len(self._relations)
+            for text, back in zip(texts, turned, strict=True)
+        ]
 
     def encode(self, rows: pd.DataFrame) -> tuple[Ints, pd.Series]:
         """Ids [rows, 3], and each row's first problem or ""."""

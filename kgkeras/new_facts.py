@@ -9,7 +9,7 @@ from common.arrays import Bools, Ints
 from common.completion import Completer, Completions
 from common.graph import Graph
 from common.index import AnswerIndex
-from common.probability import Probability
+from common.probability import Probability, temperature_of
 from common.questions import EntityQuestions
 from common.restatements import Restatements
 from kgkeras.knowledge import Knowledge
@@ -70,10 +70,7 @@ def _complete(
 ) -> Completions:
     graph, calibration = knowledge.graph, knowledge.calibration
     questions = EntityQuestions(knowledge.scorer, graph)
-    fitted = calibration.entities
-    completer = Completer(
-        questions, known, 1 if fitted is None else Probability(fitted).temperature
-    )
+    completer = Completer(questions, known, temperature_of(calibration.entities))
     found = completer.likeliest(
         calibration.completion,
         2 * top,  # half may be the others' mirror images

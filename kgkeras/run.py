@@ -1,5 +1,6 @@
 """A finished run, ready for questions."""
 
+from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -24,6 +25,7 @@ from kgkeras.notices import warn_of_training_facts
 if TYPE_CHECKING:
     from common.model import GraphModel
     from kgkeras.knowledge import Knowledge
+    from kgkeras.path_queries import PathAnswerer
     from kgkeras.prediction import Predictor
 
 
@@ -140,6 +142,32 @@ class Run:
             self._knowledge, top, *chosen, questions
         )
 
+    def query(
+        self,
+        start: str,
+        relations: str | Sequence[str],
+        *,
+        top: int | None = 20,
+        proved: bool = True,
+    ) -> pd.DataFrame:
+        """What `relations` lead to from `start`. "^relation" walks backwards.
+
+        Returns answer, proved, weight, path (its entities) and guessed (the numbers of its steps
+        that are no known facts). The answers that known facts prove come first, unless `proved` is
+        false, and predicted ones fill up the `top`.
+        """
+        require_positive(top=top)
+        steps = self._labels.steps(relations)
+        return self._path_answerer.answer(self._find("entity", start), steps, top, proved)
+
+    def reconstruction(self, start: str, relations: str | Sequence[str]) -> pd.DataFrame:
+        """For each prefix of a path, how well SINGLE's and COMP's vectors rank its answers."""
+        if not self.config["paths"]:
+            raise UserError("Reconstruction needs a run that was trained with --paths.")
+        steps = self._labels.steps(relations)
+        models = {"single": self.folder.read_model(single=True), "comp": self.model}
+        return self._path_answerer.reconstruction(self._find("entity", start), steps, models)
+
     def similar(self, entity: str, *, top: int | None = 10) -> pd.DataFrame:
         """The entities whose vectors have the largest cosine with this one's."""
         require_positive(top=top)
@@ -152,7 +180,8 @@ class Run:
         vectors = model.relation_embeddings() if relations else model.table.all_vectors()
         if vectors is None:
             raise UserError(f"{self.config['model']} has no vector for each relation.")
-        return pd.DataFrame(vectors.numpy()[:, : model.architecture.dim], labels.rename("label"))
+        width = None if relations else model.architecture.dim  # further columns are a bias
+        return pd.DataFrame(vectors.numpy()[:, :width], labels.rename("label"))
 
     def export(
         self,
@@ -190,6 +219,9 @@ class Run:
         judges = resolve("experiments.evaluation:Judge")
         judge = judges.for_test(knowledge.scorer, graph, settings, rows)
         metrics = judge.report(rows, knowledge.calibration)
+        if triples is None and self.config["paths"]:
+            own = (self.folder, graph, knowledge.scorer, "test", None)
+            metrics["paths"] = resolve("experiments.path_evaluation:path_figures")(*own)["comp"]
         if completion:
             metrics |= resolve("kgkeras.new_facts:completion_precision")(knowledge, rows.facts)
         return metrics
@@ -198,7 +230,7 @@ class Run:
         found = self._labels.of(role).find(label)
         graph = self._learned
         if (graph.untrained_relations if role == "relation" else graph.untrained)[found]:
-            say(f"{label!r} is in no training fact, so these answers are guesses.")
+            say(f"{label!r} is in no training fact, so the model can only guess about it.")
         return found
 
     def _candidates(self, labels: Labels | None, asked: Ints) -> Ints | None:
@@ -246,6 +278,11 @@ class Run:
             judge = judges.for_validation(scorer, self.graph, settings)
             calibration = resolve("experiments.calibration:calibrate")(judge)
         return resolve("kgkeras.knowledge:Knowledge")(scorer, self._learned, calibration)
+
+    @cached_property
+    def _path_answerer(self) -> "PathAnswerer":
+        composing = self.model if self.config["paths"] else None
+        return resolve("kgkeras.path_queries:PathAnswerer")(self._knowledge, composing)
 
     @cached_property
     def _predictor(self) -> "Predictor":

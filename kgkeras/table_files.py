@@ -1,5 +1,6 @@
 """Writing tables to files in which labels stay text."""
 
+import json
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
@@ -18,6 +19,8 @@ GUARD = "'"
 _FORMULA, _NUMBER = r"[=+\-@]", r"[+-]?\d*\.?\d+"
 CELLS_PER_PART = 2**21
 MOST_SHEET_ROWS = 2**20 - 1
+#: The formats whose cells can hold lists.
+NESTING = (".parquet", ".json")
 
 
 def table_writer(path: str | Path, overwrite: bool = False) -> Callable[[pd.DataFrame], None]:
@@ -31,9 +34,15 @@ def table_writer(path: str | Path, overwrite: bool = False) -> Callable[[pd.Data
 
     def write(table: pd.DataFrame) -> None:
         with creating(path) as draft:
-            WRITERS[suffix](table, draft)
+            WRITERS[suffix](table if suffix in NESTING else _lists_as_text(table), draft)
 
     return write
+
+
+def _lists_as_text(table: pd.DataFrame) -> pd.DataFrame:
+    as_text = partial(json.dumps, ensure_ascii=False)
+    lists = (name for name in table if table[name].dtype == object)
+    return table.assign(**{name: table[name].map(as_text).astype("str") for name in lists})
 
 
 def require_free(path: Path, overwrite: bool) -> None:

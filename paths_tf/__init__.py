@@ -1,1 +1,1 @@
-"""Path queries and graph evidence belong here. No module exists yet."""
+"""Path queries (Guu, Miller and Liang 2015): their data, training, metrics and answers."""

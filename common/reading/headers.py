@@ -10,7 +10,7 @@ from common.graph import COLUMNS
 # Earlier names win: beside `subject`, a `source` column is provenance.
 _HEADINGS = {
     "head": "head subject subj source src from start entity1 node1 e1 h s",
-    "relation": "relation predicate relationship pred rel property edge link verb type r p",
+    "relation": "relation predicate relationship pred rel property edge link verb type path r p",
     "tail": "tail object obj target dst destination to end entity2 node2 e2 t o",
 }
 _ENDINGS = ("", "entity", "node", "id", "uri", "iri", "name", "label", "type")

@@ -12,7 +12,7 @@ def train(flags: Flags) -> None:
     """Train a model, evaluate it and write the run folder."""
     from kgkeras.cli.summary import print_run
 
-    own = picked(flags, "resume", "start_from", "refit")
+    own = picked(flags, "resume", "start_from", "refit", "paths")
     run = kgkeras.train(flags.data, flags.model, **own, **_job_options(flags))
     if flags.json:
         print(json.dumps({"run": str(run.path), **run.metrics}, indent=2))
@@ -49,6 +49,7 @@ def register(commands: Commands) -> None:
     own.add_switch("resume", False, "go on with the run in --out, if there is one")
     own.add_argument("--start_from", metavar="RUN", help="keep its weights, for a grown graph")
     own.add_switch("refit", False, "after measuring, train again on all facts")
+    own.add_switch("paths", False, "go on to paths: rescal (then default), distmult or transe")
 
     own = commands.add(tune)
     _add_job_flags(own)
@@ -80,7 +81,7 @@ def register(commands: Commands) -> None:
 def _add_job_flags(own: Parser) -> None:
     own.add_data()
     own.add_argument("--entity_descriptions", metavar="FILE", help="rows of a label and its text")
-    own.add_argument("--model", help="hyper-plus (default), hyper or ntn")
+    own.add_argument("--model", help="hyper-plus (default), hyper, ntn, rescal, distmult or transe")
     own.add_argument(
         "--recipe", default="fast", help="fast (default), paper, best (HypER), paper-baseline (NTN)"
     )

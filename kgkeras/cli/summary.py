@@ -9,10 +9,12 @@ from rich import box
 from rich.table import Column, Table
 
 from experiments.published import nearest_published
+from kgkeras.cli.path_tables import print_path_summary
 from kgkeras.cli.screen import as_text, show
 
 Metrics = Mapping[str, Any]
 MOST_RELATIONS = 10
+NESTED = ("accuracy_by_relation", "paths")
 
 
 def print_run(path: str, config: Mapping[str, Any], metrics: Mapping[str, Any]) -> None:
@@ -42,6 +44,8 @@ def print_run(path: str, config: Mapping[str, Any], metrics: Mapping[str, Any]) 
         show(_calibration(metrics["calibration"]))
     if any("accuracy_if_fitted" in row for row in rows.values()):
         show("Accuracy uses the threshold 0, as an ablation; 'if fitted' uses validation's.")
+    if last and "paths" in metrics[last]:
+        print_path_summary(config, metrics, last)
     epochs, seconds = metrics["epochs"], metrics["seconds"]
     show(
         f"Kept epoch {epochs['kept']} of {epochs['trained']}. Trained in {seconds['train']:.1f} s "
@@ -53,7 +57,7 @@ def print_run(path: str, config: Mapping[str, Any], metrics: Mapping[str, Any]) 
 
 
 def print_metrics(rows: Mapping[str, Metrics]) -> None:
-    names = {name: None for row in rows.values() for name in row if name != "accuracy_by_relation"}
+    names = {name: None for row in rows.values() for name in row if name not in NESTED}
     columns = (Column(name.replace("_", " "), justify="right") for name in names)
     table = Table("", *columns, box=box.SIMPLE_HEAD)
     for label, row in rows.items():
@@ -101,7 +105,8 @@ def _verdict_on_learning(metrics: Metrics, split: str) -> str:
     baseline = f"Popularity scores an answer by how often its relation has it, on {split}."
     if metrics[split][name] > metrics["popularity"][split][name]:
         return baseline
-    return f"{baseline} The model is no better, so do not trust its answers."
+    judged = "rankings" if name == "mrr" else "verdicts"
+    return f"{baseline} The model is no better, so do not trust its {judged}."
 
 
 def _calibration(record: Mapping[str, Any]) -> str:

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Callable
+from functools import partial
 from typing import TYPE_CHECKING
 
 import kgkeras
@@ -16,6 +17,7 @@ NOTHING_NEW = "Every candidate is a known fact."
 
 def evaluate(flags: Flags) -> None:
     """Measure a run on its test split, or on a file of triples."""
+    from kgkeras.cli.path_tables import print_path_figures
     from kgkeras.cli.summary import print_metrics
 
     metrics = kgkeras.load(flags.run).evaluate(flags.file, **picked(flags, "completion", *FORMAT))
@@ -25,6 +27,8 @@ def evaluate(flags: Flags) -> None:
         by_relation = metrics.get("accuracy_by_relation", {}).items()
         parts = {f"  {relation}": {"accuracy": share} for relation, share in by_relation}
         print_metrics({flags.file or "test": metrics, **parts})
+        if "paths" in metrics:
+            print_path_figures({"COMP": metrics["paths"]}, "test")
 
 
 def predict(flags: Flags) -> None:
@@ -43,6 +47,18 @@ def complete(flags: Flags) -> None:
     """List the likeliest new facts of the whole graph, or of some relations, heads and tails."""
     names = ("relation", "heads", "tails", "top", "questions")
     _answer(flags, lambda run: run.complete(**picked(flags, *names)), NOTHING_NEW)
+
+
+def query(flags: Flags) -> None:
+    """Follow relations from an entity: first what known facts prove, then what is predicted."""
+    from kgkeras.cli.path_tables import print_path_answers, print_reconstruction
+
+    path, options = (flags.start, flags.relations), picked(flags, "top", "proved")
+    if flags.reconstruction:
+        _answer(flags, lambda run: run.reconstruction(*path), printer=print_reconstruction)
+    else:
+        printer = partial(print_path_answers, relations=flags.relations)
+        _answer(flags, lambda run: run.query(*path, **options), "No answer is left.", printer)
 
 
 def similar(flags: Flags) -> None:
@@ -95,6 +111,12 @@ def register(commands: Commands) -> None:
         own.add_argument(name, nargs="+", action="extend", metavar="LABEL", help=LISTS)
     own.add_argument("--questions", type=int, metavar="N", help="the most to ask of the model")
 
+    own = add_listing(query, 20)
+    own.add_argument("start", metavar="START", help="an entity's label or name")
+    own.add_argument("relations", metavar="RELATION", nargs="+", help="^relation walks backwards")
+    own.add_switch("proved", True, "list predicted answers alone")
+    own.add_switch("reconstruction", False, "show how well the vectors follow each step (--paths)")
+
     own = add_listing(similar, 10)
     own.add_argument("entity", metavar="ENTITY", help="a label or name")
 
@@ -105,7 +127,12 @@ def register(commands: Commands) -> None:
     own.add_switch("overwrite", False, "replace the file if it exists")
 
 
-def _answer(flags: Flags, ask: "Callable[[kgkeras.Run], pd.DataFrame]", empty: str = "") -> None:
+def _answer(
+    flags: Flags,
+    ask: "Callable[[kgkeras.Run], pd.DataFrame]",
+    empty: str = "",
+    printer: "Callable[[pd.DataFrame], None] | None" = None,
+) -> None:
     from common.console import say
     from kgkeras.cli.screen import print_answers
     from kgkeras.table_files import as_json, table_writer
@@ -121,4 +148,4 @@ def _answer(flags: Flags, ask: "Callable[[kgkeras.Run], pd.DataFrame]", empty: s
     if flags.json:
         print(as_json(table))
     elif len(table) and not write:
-        print_answers(table)
+        (printer or print_answers)(table)

@@ -46,6 +46,7 @@ def test_false_rows_are_not_offered_and_an_untrained_entity_is_flagged(own, caps
     answers = own.predict("p0", "in", top=None)
     assert {"city0", "city1"}.isdisjoint(answers["tail"])
     assert answers["tail"][answers["untrained"]].tolist() == ["ghost"]
+    assert "city1" not in own.query("p0", "in", top=None)["answer"].tolist()
     assert own.predict("ghost", "in")["untrained"].all()
     assert "'ghost' is in no training fact" in capsys.readouterr().err
 

@@ -1,0 +1,1 @@
+"""The models that NTN and HypER are compared with."""

@@ -1,0 +1,25 @@
+"""RESCAL, which Guu, Miller and Liang call Bilinear."""
+
+import keras
+import numpy as np
+import tensorflow as tf
+
+from common.arrays import Floats
+from common.model import ComposableModel
+
+
+@keras.saving.register_keras_serializable("kgkeras")
+class RESCAL(ComposableModel):
+    """Nickel, Tresp and Kriegel (2011): score = e_s' W_r e_o.
+
+    They fitted it to the whole tensor by squared error. Here it takes any objective.
+    """
+
+    def identity(self) -> Floats:
+        return np.eye(self.architecture.dim)
+
+    def move(self, vectors: tf.Tensor, weights: tf.Tensor) -> tf.Tensor:
+        return tf.matmul(vectors, weights)
+
+    def transposed(self, weights: Floats) -> Floats:
+        return weights.transpose(0, 2, 1)

@@ -1,0 +1,123 @@
+"""Answering a path query, and showing how well vectors follow one."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import tensorflow as tf
+
+from common.arrays import Floats, Ints
+from common.console import say
+from common.index import AnswerIndex
+from common.probability import temperature_of
+from kgkeras.knowledge import Knowledge
+from kgkeras.labels import BACKWARDS
+from paths_tf.edges import Edges
+from paths_tf.scoring import Composer
+from paths_tf.walker import Walker
+from paths_tf.witnesses import Witnesses
+
+SHOWN_ENTITIES = 5
+
+
+class _Sensible:
+    """The model's scores, less triples marked false and loops of relations that have none."""
+
+    def __init__(self, knowledge: Knowledge) -> None:
+        graph, self._scorer = knowledge.graph, knowledge.scorer
+        self._false = AnswerIndex(
+            graph.both_directions(knowledge.false_triples), len(graph.entities)
+        )
+        self._loops = knowledge.known.looping(2 * len(graph.relations))
+
+    def barred(self, subjects: Ints, relations: Ints) -> Ints:
+        """Rows of (place of the question, answer)."""
+        places = np.flatnonzero(~self._loops[relations])
+        pairs = [self._false.answers(subjects, relations), (places, subjects[places])]
+        return np.concatenate(pairs, axis=1).T
+
+    def score_all(self, subjects: Ints, relations: Ints) -> tf.Tensor:
+        barred, scores = (
+            self.barred(subjects, relations),
+            self._scorer.score_all(subjects, relations),
+        )
+        return tf.tensor_scatter_nd_update(scores, barred, np.full(len(barred), -1e9, np.float32))
+
+
+class PathAnswerer:
+    """`composing` is the model, if it was trained on paths."""
+
+    def __init__(self, knowledge: Knowledge, composing: Any = None) -> None:
+        self._graph = graph = knowledge.graph
+        self._edges = Edges(knowledge.known, len(graph.relations))
+        temperature = temperature_of(knowledge.calibration.entities)
+        composer = None if composing is None else Composer(composing)
+        self._scorer = _Sensible(knowledge)
+        self._walker = Walker(self._edges, self._scorer, temperature, composer)
+        self._labels = graph.entities.to_numpy(object)
+        self._names = None if graph.names is None else graph.names.to_numpy(object)
+
+    def answer(
+        self, source: int, steps: Sequence[int], top: int | None, proved: bool
+    ) -> pd.DataFrame:
+        (walk,) = self._walker.walk(np.array([source]), np.array([steps]), remember=True)
+        witnesses = Witnesses(self._walker, source, steps, walk.guesses)
+        count = int(witnesses.proved.sum())
+        if proved and top and count > top:
+            say(f"Known facts prove {count:,} answers. Raise --top, or skip them with --noproved.")
+        first = _best(walk.weights, np.flatnonzero(witnesses.proved & proved), top)
+        room = top and top - len(first)
+        others = ~witnesses.proved
+        if len(steps) == 1:  # a longer path has other ways to the same answer
+            others[self._scorer.barred(np.array([source]), np.array(steps))[:, 1]] = False
+        answers = np.append(first, _best(walk.weights, np.flatnonzero(others), room))
+        entities, guessed = witnesses.trace(answers)
+        columns = {
+            "answer": self._graph.entities[answers],
+            "proved": witnesses.proved[answers],
+            "weight": walk.weights[answers],
+            "path": self._labels[entities].tolist(),
+            "guessed": [(np.flatnonzero(row) + 1).tolist() for row in guessed],
+        }
+        table = pd.DataFrame(columns)
+        if self._names is not None:
+            table.insert(1, "name", self._graph.entity_text[answers])
+            table["path_names"] = self._names[entities].tolist()
+        return table
+
+    def reconstruction(
+        self, source: int, steps: Sequence[int], models: Mapping[str, Any]
+    ) -> pd.DataFrame:
+        rows, composers = [], {name: Composer(model) for name, model in models.items()}
+        directed = [*self._graph.relations, *(BACKWARDS + self._graph.relations)]
+        for length, relation in enumerate(steps, 1):
+            query = np.array([source]), np.array([steps[:length]])
+            reached = self._edges.denotations(*query)[:, 0] > 0
+            candidates = self._edges.ranges(query[1][:, -1])[:, 0] > 0
+            for name, composer in composers.items():
+                scores = composer.score_paths(*query).numpy()[0]
+                best = _best(scores, np.flatnonzero(candidates), SHOWN_ENTITIES)
+                row = {
+                    "step": length,
+                    "relation": directed[relation],
+                    "answers": int(reached.sum()),
+                    "model": name,
+                    "quality": _mean_quantile(scores[reached], scores[candidates & ~reached]),
+                    "best": self._graph.entity_text[best].tolist(),
+                    "correct": reached[best].tolist(),
+                }
+                rows.append(row)
+        return pd.DataFrame(rows)
+
+
+def _best(values: Floats, among: Ints, top: int | None) -> Ints:
+    if top is not None and top < len(among):
+        among = among[np.argpartition(-values[among], top)[:top]]
+    return among[np.lexsort([among, -values[among]])]
+
+
+def _mean_quantile(true: Floats, false: Floats) -> float:
+    if not (len(true) and len(false)):
+        return np.nan
+    return float(np.mean(np.searchsorted(np.sort(false), true)) / len(false))

@@ -1,0 +1,41 @@
+"""The settings of a model that can be trained on paths."""
+
+from typing import Literal, Self
+
+from pydantic import NonNegativeFloat, PositiveFloat, PositiveInt, model_validator
+
+from common.settings import Settings
+
+MOST_STEPS = 10
+#: These are read only with --paths.
+OF_PATHS_ALONE = ("single_epochs", "single_learning_rate", "single_table_rate", "walks")
+NOT_WITH_PATHS = ("mask_known", "neighbour_weight", "thinning", "train_limit")
+
+
+class PathSettings(Settings):
+    objective: Literal["margin", "sampled", "exact", "two-sided"]  # type: ignore[assignment]
+    table_update: Literal["dense", "rows", "clipped"] = "dense"  # type: ignore[assignment]
+    hinge: Literal["mean", "max"] = "mean"
+    touched_l2: NonNegativeFloat = 0.0
+    tie_inverses: bool = False
+
+    single_epochs: PositiveInt = 1
+    single_learning_rate: PositiveFloat | None = None
+    single_table_rate: PositiveFloat | None = None
+    walks: PositiveFloat = 20.0
+
+    def of_single_stage(self) -> Self:
+        stage = {
+            "epochs": self.single_epochs,
+            "learning_rate": self.single_learning_rate or self.learning_rate,
+            "table_rate": self.single_table_rate or self.table_rate,
+        }
+        return self.model_copy(update=stage)
+
+    @model_validator(mode="after")
+    def _clipping_fits(self) -> Self:
+        if self.table_update == "clipped" and (self.objective == "exact" or self.l2):
+            raise ValueError("objective=exact and l2 change every row: set table_update=dense")
+        if self.touched_l2 and self.table_update != "clipped":
+            raise ValueError("touched_l2 needs table_update=clipped")
+        return self
