@@ -37,7 +37,7 @@ bench: $(INSTALLED) $(PEERS)/installed
 	$(BIN)/python -m experiments.benchmarks.speed $(PEERS)/bin/python $(ARGS)
 
 test: $(INSTALLED)
-	$(BIN)/pytest $(ARGS)
+	$(BIN)/pytest --numprocesses 2 --dist loadfile $(ARGS)
 
 lint: $(INSTALLED)
 	$(BIN)/ruff check .

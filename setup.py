@@ -40,7 +40,16 @@ setup(
         **FEATURES,
         "all": EVERY_FEATURE,
         "gpu": ["tensorflow[and-cuda]>=2.22"],
-        "dev": [*EVERY_FEATURE, "hypothesis", "import-linter", "mypy", "psutil", "pytest", "ruff"],
+        "dev": [
+            *EVERY_FEATURE,
+            "hypothesis",
+            "import-linter",
+            "mypy",
+            "psutil",
+            "pytest",
+            "pytest-xdist",
+            "ruff",
+        ],
     },
     entry_points={"console_scripts": ["kgkeras = kgkeras.cli:main"]},
 )

@@ -128,8 +128,8 @@ class Block:
     ) -> Answers:
         """The `top` unknown answers to each question, and perhaps all known ones too."""
         pool = self._unknown if among is None else tf.gather(self._unknown, among, axis=1)
-        scores, answers = (part[: len(self.asked)] for part in top_k(pool, top))
-        places, ranks = np.nonzero(scores > -np.inf)
+        scores, answers = top_k(pool, top)
+        places, ranks = np.nonzero(scores[: len(self.asked)] > -np.inf)
         scores, answers = scores[places, ranks], answers[places, ranks]
         answers = answers if among is None else among[answers]
         totals = self.log_totals(temperature).astype(np.float64)

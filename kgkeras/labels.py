@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from functools import cached_property
 from pathlib import Path
+from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -21,7 +22,7 @@ from kgkeras.table_files import GUARD
 from paths_tf.settings import MOST_STEPS
 
 #: Labels, a file or table that lists some, or a text of labels between commas.
-Labels = str | Path | pd.DataFrame | Iterable[str]
+Labels: TypeAlias = str | Path | pd.DataFrame | Iterable[str]
 BACKWARDS = "^"
 # Each search for near labels reads them all.
 MOST_SUGGESTIONS, MOST_CHOICES = 20, 20

@@ -59,5 +59,5 @@ class TwoSidedExamples(Examples):
         is_first = np.diff(np.take_along_axis(drawn, order, 1), prepend=-1) > 0
         np.put_along_axis(fit, order, np.take_along_axis(fit, order, 1) & is_first, 1)
         chosen = np.argsort(~fit, axis=1, kind="stable")[:, : self._negatives]
-        drawn, fit = (np.take_along_axis(own, chosen, 1) for own in (drawn, fit))
-        return drawn, fit.astype(float)
+        masks = np.take_along_axis(fit, chosen, 1).astype(float)
+        return np.take_along_axis(drawn, chosen, 1), masks

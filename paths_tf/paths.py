@@ -56,7 +56,7 @@ class PathSplits(NamedTuple):
     def checksum(self) -> str:
         digest = hashlib.sha256()
         for array in (array for paths in self for array in vars(paths).values()):
-            digest.update(np.ascontiguousarray(array))
+            digest.update(array.tobytes())
         return digest.hexdigest()
 
 

@@ -111,7 +111,7 @@ def _header_places(
 
 def _is_a_fact(cells: pd.DataFrame, line: int, places: dict[str, int]) -> bool:
     """`start, link, end` is one where it follows other facts, and some share its relation."""
-    if (place := places.get("relation")) not in cells:
+    if (place := places.get("relation", -1)) not in cells:
         return False
     alike = cells[cells[place] == cells.loc[line, place]]
     return bool(len(alike.drop_duplicates()) > 1 and _facts_above(cells, line, place).any())

@@ -37,7 +37,9 @@ def print_path_figures(rows: Mapping[str, Metrics], split: str) -> None:
     show(f"Paths on {split}, as mean quantile / hits@10 in percent:")
     columns = (Column(name.replace("_", " "), justify="right") for name in ("all", *kinds))
     table = Table("", *columns, box=box.SIMPLE_HEAD)
-    table.add_row("examples", *(f"{own['examples']:,}" for own in (first, *map(first.get, kinds))))
+    table.add_row(
+        "examples", *(f"{own['examples']:,}" for own in (first, *(first[k] for k in kinds)))
+    )
     for label, row in rows.items():
         table.add_row(label, *(_pair(own) for own in (row, *(row.get(k, {}) for k in kinds))))
     show(table)

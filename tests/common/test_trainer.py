@@ -85,11 +85,11 @@ def test_row_adagrad_merges_repeats_and_leaves_other_rows_alone():
     random = np.random.default_rng(0)
     expected, squares = random.normal(size=(6, 3)), np.zeros(6)
     kernel, rule = keras.Variable(expected, dtype="float32"), RowAdagrad(rate_ratio=2)
-    rule.prepare(kernel, keras.optimizers.SGD(0.1))
+    rule.prepare(kernel, [], keras.optimizers.SGD(0.1))
 
     @tf.function(jit_compile=True)
     def step(i, g):
-        rule.apply([tf.IndexedSlices(g[:1], i[:1]), tf.IndexedSlices(g[1:], i[1:])], None)
+        rule.step_table([tf.IndexedSlices(g[:1], i[:1]), tf.IndexedSlices(g[1:], i[1:])], None)
 
     for rows in ([0, 4, 0, 2], [4, 4, 4, 1]):
         gradients, merged = random.normal(size=(4, 3)), np.zeros((6, 3))

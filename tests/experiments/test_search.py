@@ -79,7 +79,7 @@ def test_a_search_survives_a_killed_worker_and_a_killed_chief(tmp_path, capsys):
 
 def test_time_bounds_a_search_that_bad_trials_cannot_spoil(tmp_path):
     data, out = write_rows(tmp_path / "facts.tsv", team_facts()), tmp_path / "search"
-    job = JOB | {"ranges": {"learning_rate": [1e-9, 1e30], "table_rate": [1e-9]}, "out": out}
+    job = JOB | {"ranges": {"learning_rate": [1e-9, 1e38], "table_rate": [1e-9]}, "out": out}
     job["settings"] = PINS | {"dim": 32}
     assert len(kgkeras.tune(data, trials=9, max_time=0.01, test=False, **job).trials) == 1
 

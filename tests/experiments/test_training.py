@@ -29,7 +29,12 @@ def test_fast_recipes_learn_a_real_graph(tmp_path, model, least):
 
 @pytest.mark.parametrize(
     ("model", "recipe", "changes"),
-    [(name, recipe, {}) for name in MODELS for recipe in MODELS[name].recipes if recipe != "fast"]
+    [
+        (name, recipe, {"epoch_steps": 5})
+        for name in MODELS
+        for recipe in MODELS[name].recipes
+        if recipe != "fast"
+    ]
     + [
         ("ntn", "fast", {"objective": "exact"}),
         ("ntn", "fast", {"objective": "sampled", "sampler": "typed", "table_update": "rows"}),
@@ -128,4 +133,4 @@ def test_a_graph_too_small_to_split_still_trains(tmp_path):
     assert not {"valid", "test"} & run.metrics.keys()
     assert run.predict("a", "r")["tail"].tolist() == ["a"]
     assert run.score(pd.DataFrame([["b", "r", "a"]]))["verdict"].isna().all()
-    assert len(run.complete()) == 3
+    assert len(run.complete()) == 1

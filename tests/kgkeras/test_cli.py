@@ -85,7 +85,7 @@ def test_a_listing_goes_to_the_screen_or_to_a_new_file(run, tmp_path, capsys, co
         (["train", "nations", "--seed", "-1"], "seed"),
         (["train", "missing.tsv"], "missing.tsv is no file"),
         (["train", "nations", "--resume"], "needs --out"),
-        (["tune", "nations", "--trials", "0"], "trials must be at least 1"),
+        (["tune", "nations", "--trials", "0"], "trials must be a whole number"),
         (["tune", "nations", "--max_time", "soon"], "such as 30m"),
         (["tune", "nations", "--listen", "8000"], "HOST:PORT"),
         (["inspect", "nations", "--separator", "ab"], "Bad --separator"),
