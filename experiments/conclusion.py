@@ -1,6 +1,7 @@
 """What follows training: calibration, and the figures of a finished run."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Self
 
 from common.console import say
@@ -28,24 +29,24 @@ class Conclusion:
 
     def compare(self) -> Metrics:
         """The validation figures alone, which is all that a search needs of a trial."""
-        judge, valid = self._validator(), self.graph.aimed(self.graph.valid)
+        judge, valid = self._validator, self.graph.aimed(self.graph.valid)
         return {"valid": judge.measure(valid, judge.thresholds())} if valid.truth.any() else {}
 
     def complete(self, metrics: Metrics, test: bool) -> Metrics:
         """Calibrate if that is still to do, and add the figures that `metrics` lacks."""
         graph = self.graph
         if not self.folder.calibrated:
-            self.folder.write_calibration(calibrate(self._validator()))
+            self.folder.write_calibration(calibrate(self._validator))
         calibration, metrics = self.folder.read_calibration(), dict(metrics)
         valid, rows = graph.aimed(graph.valid), graph.aimed(graph.test)
         if valid.truth.any() and "calibration" not in metrics:
-            metrics["valid"] = self._validator().report(valid, calibration)
+            metrics["valid"] = self._validator.report(valid, calibration)
             given = calibration.thresholds is not None
             metrics["calibration"] = {"false_triples": "given" if given else "corruptions"}
         if test and rows.truth.any() and "test" not in metrics:
             metrics = self._with_test(metrics, rows, calibration)
         elif valid.truth.any() and "popularity" not in metrics:
-            metrics["popularity"] = {"valid": self._validator().of_popularity(valid)}
+            metrics["popularity"] = {"valid": self._validator.of_popularity(valid)}
         for split in ("valid", "test") if self.folder.read_json("config.json")["paths"] else ():
             if split in metrics and "paths" not in metrics[split]:
                 self._add_paths(metrics, split, calibration)
@@ -69,6 +70,7 @@ class Conclusion:
             metrics["calibration"] = metrics["calibration"] | {"test_errors": errors}
         return metrics
 
+    @cached_property
     def _validator(self) -> Judge:
         return Judge.for_validation(self.scorer, self.graph, self.settings)
 

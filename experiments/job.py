@@ -176,15 +176,16 @@ def _read(
 ) -> tuple[Graph, PathSplits | None]:
     if paths and options.target_relation:
         raise UserError("--target_relation does not go with --paths, which cross all relations.")
-    files = {} if isinstance(data, pd.DataFrame) else files_in(Path(name_of(data)).expanduser())
     if paths and earlier and earlier.composed:
         raise UserError(
             f"{earlier.path} has learned paths, which would flatter the new figures. Leave out "
             "--start_from or --paths."
         )
-    require_seed(seed)
-    if paths and not earlier and "train" in files and (given := read_path_files(files, options)):
-        return given
+    if paths and not earlier and not isinstance(data, pd.DataFrame):
+        require_seed(seed)
+        files = files_in(Path(name_of(data)).expanduser())
+        if "train" in files and (given := read_path_files(files, options)):
+            return given
     graph = load_graph(data, seed, options, earlier.seen if earlier else None)
     refuse_paths(graph, name_of(data))
     return graph, None

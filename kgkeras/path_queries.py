@@ -9,8 +9,8 @@ import tensorflow as tf
 
 from common.arrays import Floats, Ints
 from common.console import say
-from common.index import AnswerIndex
 from common.probability import temperature_of
+from common.questions import EntityQuestions
 from kgkeras.knowledge import Knowledge
 from kgkeras.labels import BACKWARDS
 from paths_tf.edges import Edges
@@ -26,9 +26,7 @@ class _Sensible:
 
     def __init__(self, knowledge: Knowledge) -> None:
         graph, self._scorer = knowledge.graph, knowledge.scorer
-        self._false = AnswerIndex(
-            graph.both_directions(knowledge.false_triples), len(graph.entities)
-        )
+        self._false = EntityQuestions(self._scorer, graph).index(knowledge.false_triples)
         self._loops = knowledge.known.looping(2 * len(graph.relations))
 
     def barred(self, subjects: Ints, relations: Ints) -> Ints:
