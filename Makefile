@@ -4,7 +4,7 @@ BIN := .venv/bin
 INSTALLED := .venv/installed
 PEERS ?= .venv-peers
 
-.PHONY: install train-ntn train-hyper tune-ntn tune-hyper tensorboard bench test lint
+.PHONY: install train-ntn train-hyper tune-ntn tune-hyper tensorboard bench bench-learning compare test lint
 
 install: $(INSTALLED)
 
@@ -35,6 +35,12 @@ $(PEERS)/installed: experiments/benchmarks/peers/requirements.txt
 
 bench: $(INSTALLED) $(PEERS)/installed
 	$(BIN)/python -m experiments.benchmarks.speed $(PEERS)/bin/python $(ARGS)
+
+bench-learning: $(INSTALLED) $(PEERS)/installed
+	$(BIN)/python -m experiments.benchmarks.learning $(PEERS)/bin/python $(ARGS)
+
+compare: $(INSTALLED)
+	$(BIN)/python -m experiments.benchmarks.comparison $(ARGS)
 
 test: $(INSTALLED)
 	$(BIN)/pytest --numprocesses 2 --dist loadfile $(ARGS)

@@ -21,6 +21,7 @@ setup(
     install_requires=[
         "absl-py>=2.5",
         "charset-normalizer>=3.5",
+        "cloudpickle>=3.1",
         "filelock>=4",
         "grpcio>=1.86",
         "keras>=3.16",

@@ -20,6 +20,8 @@ class Training(NamedTuple):
     precision: tf.DType = tf.float32
     #: Takes the subjects' vectors along the earlier steps of their paths.
     approach: Callable[[tf.Tensor], tf.Tensor] | None = None
+    #: [n, 3]: the facts that this step teaches. What reads the graph must not see them.
+    taught: tf.Tensor | None = None
 
     def mean(self, values: tf.Tensor) -> tf.Tensor:
         """The mean of values [G, B] over the examples that are not padding."""

@@ -120,7 +120,7 @@ class QueryExamples(Examples):
     """The distinct queries of `index`, each with all its answers.
 
     Adds `positives` [P, 2], rows of (position in the flattened batch, answer), and
-    `positives_mask` [P].
+    `positives_mask` [P]. `answers` [G, B] has one of each query's, for the model's penalty.
     """
 
     def __init__(self, index: AnswerIndex, plan: BatchPlan, seed: int) -> None:
@@ -136,4 +136,6 @@ class QueryExamples(Examples):
         positives = np.zeros((self._capacity, 2), np.int32)
         positives[: len(answers)] = np.stack([places[positions], answers], axis=1)
         mask = (np.arange(self._capacity) < len(answers)).astype(np.float32)
-        return {"positives": positives, "positives_mask": mask}
+        counts, drawn = np.bincount(positions), np.zeros(rows.shape, int)
+        drawn.flat[places] = answers[np.cumsum(counts) - counts + random.integers(counts)]
+        return {"positives": positives, "positives_mask": mask, "answers": drawn}

@@ -1,6 +1,6 @@
 """The model contract: score queries against candidates, in blocks that share a relation."""
 
-from collections.abc import Callable
+from collections.abc import Mapping
 from typing import Any, ClassVar, Generic, NamedTuple, Self, TypeVar
 
 import keras
@@ -10,8 +10,10 @@ import tensorflow as tf
 from common.arrays import Floats, random_stream
 from common.dropout import Training
 from common.graph import Graph
-from common.settings import Architecture, ComposableArchitecture
+from common.settings import Architecture
+from common.space import Space
 from common.tables import EntityTable, FreeTable
+from common.weights import Start, new_weight
 
 A = TypeVar("A", bound=Architecture)
 # Matrix products run a fifth faster at 208 columns than at 201, so zeros follow the bias.
@@ -23,6 +25,15 @@ class Entities(NamedTuple):
 
     ids: tf.Tensor
     vectors: tf.Tensor
+    #: The model's `candidate_features` of these vectors, if they are at hand.
+    features: tf.Tensor | None = None
+
+
+class Rule(NamedTuple):
+    """A chain of directed relations, and how much it counts towards the relation asked for."""
+
+    steps: tuple[int, ...]
+    weight: float
 
 
 class Query(NamedTuple):
@@ -53,6 +64,11 @@ def products(
     return tf.cast(scores, tf.float32)
 
 
+def paired(vectors: tf.Tensor, candidates: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
+    """Vectors [G, B, d] and candidates in any layout, made to broadcast to [G, B, C, d]."""
+    return vectors[:, :, None], candidates[:, None] if candidates.shape.rank == 3 else candidates
+
+
 def per_query(values: tf.Tensor) -> tf.Tensor:
     """Make one value per candidate ([C], [G, C] or [G, B, C]) broadcast against the scores."""
     return values[:, None] if values.shape.rank == 2 else values
@@ -73,6 +89,11 @@ class GraphModel(keras.Model, Generic[A]):
     architecture_type: ClassVar[type[Architecture]] = Architecture
     #: Whether column `dim` of the table is a bias, which query vectors meet with a constant 1.
     has_entity_bias: ClassVar[bool] = False
+    #: Whether `ask` scores every entity, so that one candidate costs as much as all.
+    scores_everyone: ClassVar[bool] = False
+    #: For a model from outside the package: its changes to the `fast` recipe and to the search.
+    recipe_changes: ClassVar[Mapping[str, Any]] = {}
+    search_space: ClassVar[Space] = {}
 
     def __init__(
         self,
@@ -88,10 +109,14 @@ class GraphModel(keras.Model, Generic[A]):
         self.table = entities if isinstance(entities, EntityTable) else FreeTable(entities)
         dim = self.architecture.dim
         width = dim + LANES - dim % LANES if self.has_entity_bias else dim
-        self.table.allocate(width, self._table_start)
+        self.table.allocate(width, self._table_start, seed)
         self._call_seeds = keras.random.SeedGenerator(seed)
+        self._create_shared_weights()
         self.create_weights()
         self.built = True
+
+    def _create_shared_weights(self) -> None:
+        """For a base class, so that its subclasses need no call of super()."""
 
     def create_weights(self) -> None:
         raise NotImplementedError
@@ -110,6 +135,14 @@ class GraphModel(keras.Model, Generic[A]):
             vectors = tf.pad(vectors, [[0, 0], [0, 0], [0, width - dim]]) + tf.one_hot(dim, width)
         return products(vectors, candidates.vectors, query.precision)
 
+    def candidate_features(self, vectors: tf.Tensor) -> tf.Tensor | None:
+        """What `score` works out of a candidate alone. Outside training, that is done once."""
+        return None
+
+    def features_of(self, candidates: Entities) -> tf.Tensor:
+        cached = candidates.features
+        return self.candidate_features(candidates.vectors) if cached is None else cached
+
     @property
     def floats_per_score(self) -> int:
         """How many numbers `score` holds for each query and candidate, to bound its memory."""
@@ -126,6 +159,10 @@ class GraphModel(keras.Model, Generic[A]):
         """[R, d], for a model that has one vector for each relation."""
         return None
 
+    def rules(self, relation: int, top: int) -> list[Rule] | None:
+        """The strongest rules for a directed relation, for a model that learns rules."""
+        return None
+
     def ask(self, subjects: Entities, relations: tf.Tensor, training: Training | None) -> Query:
         vectors = self.query_vectors(
             subjects.vectors[..., : self.architecture.dim], relations, training
@@ -137,21 +174,27 @@ class GraphModel(keras.Model, Generic[A]):
         candidates = Entities(answers.ids[:, :, None], answers.vectors[:, :, None])
         return self.score(query, candidates)[..., 0]
 
-    def one_vs_all(
-        self,
-        subjects: Entities,
-        relations: tf.Tensor,
-        all_vectors: tf.Tensor,
-        training: Training | None = None,
+    def score_everyone(
+        self, query: Query, all_vectors: tf.Tensor, all_features: tf.Tensor | None = None
     ) -> tf.Tensor:
         """Scores [G * B, N] of every entity: for exact training, evaluation and prediction.
 
         The training step compiles this inline. Nested as a tf.function, its gradient would make XLA
         treat the table as a constant, and compile again at every step.
         """
-        everyone = Entities(tf.range(self.table.entities), all_vectors)
-        scores = self.score(self.ask(subjects, relations, training), everyone)
-        return tf.reshape(scores, (-1, self.table.entities))
+        everyone = Entities(tf.range(self.table.entities), all_vectors, all_features)
+        return tf.reshape(self.score(query, everyone), (-1, self.table.entities))
+
+    def one_vs_all(
+        self,
+        subjects: Entities,
+        relations: tf.Tensor,
+        all_vectors: tf.Tensor,
+        training: Training | None = None,
+        all_features: tf.Tensor | None = None,
+    ) -> tf.Tensor:
+        query = self.ask(subjects, relations, training)
+        return self.score_everyone(query, all_vectors, all_features)
 
     def call(self, triples: tf.Tensor, training: bool = False) -> tf.Tensor:
         heads, relations, tails = tf.unstack(tf.cast(triples, tf.int32)[:, None], 3, axis=2)
@@ -162,10 +205,9 @@ class GraphModel(keras.Model, Generic[A]):
         query = self.ask(Entities(heads, self.table(heads)), relations[:, 0], context)
         return self.score_answers(query, Entities(tails, self.table(tails)))[:, 0]
 
-    def new_weight(self, name: str, start: Callable[[np.random.Generator], Any]) -> keras.Variable:
-        """A trainable weight, whose starting value is drawn from a stream of its own."""
-        value = np.asarray(start(random_stream(self.seed, name)), np.float32)
-        return self.add_weight(value.shape, lambda shape, dtype: value, name=name)
+    def new_weight(self, name: str, start: Start) -> keras.Variable:
+        """A trainable weight. `start` makes its first value from a NumPy generator."""
+        return new_weight(self, self.seed, name, start)
 
     def _table_start(self, shape: tuple[int, int], dtype: str) -> Floats:
         rows, dim = shape[0], self.architecture.dim
@@ -188,53 +230,3 @@ class GraphModel(keras.Model, Generic[A]):
         return cls(
             **config | {"entities": keras.saving.deserialize_keras_object(config["entities"])}
         )
-
-
-class ComposableModel(GraphModel[ComposableArchitecture]):
-    """A model whose query vector lies in entity space, and so can take a further step.
-
-    A subclass writes `identity`, `move` and `transposed`.
-    """
-
-    architecture_type = ComposableArchitecture
-
-    def identity(self) -> Floats:
-        """The weights of one relation that leads every vector to itself."""
-        raise NotImplementedError
-
-    def move(self, vectors: tf.Tensor, weights: tf.Tensor) -> tf.Tensor:
-        """Vectors [G, B, d], after one step under each block's relation weights."""
-        raise NotImplementedError
-
-    def transposed(self, weights: Floats) -> Floats:
-        """The weights that give a head query the scores that these relations give a tail query."""
-        raise NotImplementedError
-
-    def create_weights(self) -> None:
-        self.relation_weights = self.new_weight("relations", self._relation_start)
-
-    def traverse(self, vectors: tf.Tensor, relations: tf.Tensor) -> tf.Tensor:
-        return self.move(vectors, tf.gather(self.relation_weights, relations))
-
-    def query_vectors(
-        self, subjects: tf.Tensor, relations: tf.Tensor, training: Training | None
-    ) -> tf.Tensor:
-        if training and training.approach:
-            subjects = training.approach(subjects)
-        return self.traverse(subjects, relations)
-
-    def score(self, query: Query, candidates: Entities) -> tf.Tensor:
-        scaled = self.architecture.logit_scale * query.vectors
-        return super().score(query._replace(vectors=scaled), candidates)
-
-    def relation_embeddings(self) -> tf.Tensor:
-        return tf.reshape(self.relation_weights[: self.relations], (self.relations, -1))
-
-    def tie_inverses(self) -> None:
-        forward = self.relation_weights.numpy()[: self.relations]
-        self.relation_weights.assign(np.concatenate([forward, self.transposed(forward)]))
-
-    def _relation_start(self, random: np.random.Generator) -> Floats:
-        identity, settings = self.identity(), self.architecture
-        noise = random.normal(0, settings.relation_scale, (2 * self.relations, *identity.shape))
-        return noise + settings.relation_identity * identity

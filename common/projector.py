@@ -25,6 +25,8 @@ CONFIG = """embeddings {
 
 def write_projector(folder: Path, model: GraphModel[Any], graph: Graph) -> None:
     """The best-connected entities. TensorBoard looks only in a folder that has event files."""
+    if not model.table.has_vectors:
+        return
     subjects, relations, _ = graph.both_directions(graph.train.facts).T
     roles = scipy.sparse.csr_array((np.ones(len(subjects), int), (subjects, relations)))
     degrees = roles.sum(1)

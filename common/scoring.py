@@ -3,6 +3,7 @@
 from typing import Any, Protocol
 
 import numpy as np
+import pandas as pd
 import tensorflow as tf
 
 from common.arrays import Floats, Ints
@@ -37,15 +38,30 @@ class ModelScorer:
         self.refresh()
 
     def refresh(self) -> None:
-        self._vectors = self._all_vectors()
+        self._vectors, self._features = self._everyone()
 
     def score_all(self, subjects: Ints, relations: Ints) -> tf.Tensor:
         ids = subjects[:, None].astype(np.int32)
-        return self._one_vs_all(ids, relations.astype(np.int32), self._vectors)
+        return self._one_vs_all(ids, relations.astype(np.int32), self._vectors, self._features)
 
     def score_triples(self, triples: Ints) -> Floats:
         if not len(triples):
             return np.zeros(0, np.float32)
+        by_route = self._by_queries if self.model.scores_everyone else self._by_blocks
+        scores = by_route(triples)
+        require_finite(np.isfinite(scores).all())
+        return scores
+
+    def _by_queries(self, triples: Ints) -> Floats:
+        queries, query_of = np.unique(triples[:, :2], return_inverse=True, axis=0)
+        size, scores = self.queries_per_block, np.empty(len(triples), np.float32)
+        by_block = pd.Series(query_of).groupby(query_of // size).indices
+        for number, own in by_block.items():
+            block = np.resize(queries[number * size :][:size], (size, 2))
+            scores[own] = self.score_all(*block.T).numpy()[query_of[own] % size, triples[own, 2]]
+        return scores
+
+    def _by_blocks(self, triples: Ints) -> Floats:
         per_relation = len(triples) / len(np.unique(triples[:, 1]))
         blocks, size = WIDE_BLOCKS if per_relation >= 8 else SINGLE_BLOCKS
         rows = group_by_key(np.arange(len(triples)), triples[:, 1], size)
@@ -53,16 +69,19 @@ class ModelScorer:
         scores = np.empty(len(triples) + 1, np.float32)  # the last place takes the padding
         for batch in rows.reshape(-1, blocks, size):
             scores[batch] = self._score_blocks(triples[batch].astype(np.int32), self._vectors)
-        require_finite(np.isfinite(scores[:-1]).all())
         return scores[:-1]
 
     @tf.function(jit_compile=True, autograph=False)
-    def _all_vectors(self) -> tf.Tensor:
-        return self.model.table.all_vectors()
+    def _everyone(self) -> tuple[tf.Tensor, tf.Tensor | None]:
+        vectors = self.model.table.all_vectors()
+        return vectors, self.model.candidate_features(vectors)
 
     @tf.function(jit_compile=True, autograph=False)
-    def _one_vs_all(self, ids: tf.Tensor, relations: tf.Tensor, vectors: tf.Tensor) -> tf.Tensor:
-        return self.model.one_vs_all(Entities(ids, tf.gather(vectors, ids)), relations, vectors)
+    def _one_vs_all(
+        self, ids: tf.Tensor, relations: tf.Tensor, vectors: tf.Tensor, features: tf.Tensor | None
+    ) -> tf.Tensor:
+        asked = Entities(ids, tf.gather(vectors, ids))
+        return self.model.one_vs_all(asked, relations, vectors, None, features)
 
     @tf.function(jit_compile=True, autograph=False)
     def _score_blocks(self, triples: tf.Tensor, vectors: tf.Tensor) -> tf.Tensor:

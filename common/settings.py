@@ -30,7 +30,7 @@ OBJECTIVES_OF = {
         ("margin", "sampled"),
     ),
     **dict.fromkeys(
-        ["block_rivals", "neighbour_weight", "neighbours", "hinting_share", "mask_known"],
+        ["link", "block_rivals", "neighbour_weight", "neighbours", "hinting_share", "mask_known"],
         ("sampled",),
     ),
     "label_smoothing": ("exact",),
@@ -53,18 +53,33 @@ class Architecture(Strict):
     entity_scale: PositiveFloat | None = None
 
 
-class ComposableArchitecture(Architecture):
+class DotArchitecture(Architecture):
+    n3: NonNegativeFloat = 0.0
+    dura: NonNegativeFloat = 0.0
+    relation_prediction: NonNegativeFloat = 0.0
+    relation_rivals: Literal["batch", "all"] = "batch"
+
+
+class ComposableArchitecture(DotArchitecture):
     logit_scale: PositiveFloat = 1.0
     relation_scale: NonNegativeFloat = 0.1
     relation_identity: bool = False
 
 
-class Settings(Strict):
+class GraphTableSettings(Strict):
+    """What a table that reads the graph takes."""
+
+    table_layers: Annotated[int, Field(ge=1, le=3)] = 1
+    table_rank: PositiveInt = 2
+    table_edges: PositiveInt = 4
+
+
+class Settings(GraphTableSettings):
     """How a model is trained and judged. docs/settings.md describes every field."""
 
     task: Task
 
-    table: Literal["free", "words"] = "free"
+    table: Literal["free", "words", "r-gcn", "rtn"] = "free"
     distinct_names: bool = True
     screen_text: bool = False
     word_length: PositiveFloat | None = None
@@ -78,6 +93,7 @@ class Settings(Strict):
     l2: NonNegativeFloat = 0.0
     l2_squared: bool = True
     label_smoothing: Share = 0.0
+    link: Literal["softmax", "sigmoid"] = "softmax"
 
     batch_size: PositiveInt
     block_size: PositiveInt = 1

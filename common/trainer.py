@@ -78,15 +78,15 @@ class Trainer(keras.Model):
     @tf.autograph.experimental.do_not_convert
     def train_step(self, batch: Batch) -> dict[str, tf.Tensor]:
         table, others = self.model.table, self._other_weights()
-        training = Training(batch["mask"], batch["seed"], self.precision)
+        training = Training(batch["mask"], batch["seed"], self.precision, taught=_taught(batch))
         fields = {name: batch[name] for name in self.objective.entity_fields}
-        rows = {name: table.rows(ids) for name, ids in fields.items()}
+        rows = {name: table.rows(ids, training) for name, ids in fields.items()}
         values = _gather_once(table.kernel, rows)
         with tf.GradientTape() as tape:
             tape.watch(values)
             entities = {}
             for name, ids in fields.items():
-                vectors = table.combine(ids, values[name])
+                vectors = table.combine(ids, values[name], training)
                 entities[name] = Entities(
                     ids, dropout(vectors, self.entity_dropout, training, name)
                 )
@@ -98,6 +98,7 @@ class Trainer(keras.Model):
                 tf.reshape(of_rows[name], (-1, table.kernel.shape[1])), tf.reshape(ids, [-1])
             )
             for name, ids in rows.items()
+            if of_rows[name] is not None
         ]
         with self._scheduled_rate():
             self.table_update.step(touched, _dense(of_kernel), [*map(_dense, of_others)], others)
@@ -125,6 +126,15 @@ class Trainer(keras.Model):
     def _other_weights(self) -> list[keras.Variable]:
         kernel = self.model.table.kernel
         return [weight for weight in self.model.trainable_weights if weight is not kernel]
+
+
+def _taught(batch: Batch) -> tf.Tensor:
+    subjects = tf.reshape(batch["subjects"], [-1])
+    queries = tf.stack([subjects, tf.repeat(batch["relations"], batch["subjects"].shape[1])], 1)
+    if "positives" not in batch:
+        return tf.concat([queries, tf.reshape(batch["answers"], (-1, 1))], 1)
+    places, answers = tf.unstack(batch["positives"], axis=1)
+    return tf.concat([tf.gather(queries, places), answers[:, None]], 1)
 
 
 def _gather_once(kernel: keras.Variable, rows: Batch) -> dict[str, tf.Tensor]:

@@ -38,7 +38,8 @@ class Update(keras.layers.Layer):
         others: Sequence[keras.Variable],
     ) -> None:
         """The table's gradient is that of the gathered rows, which may repeat, plus `whole`."""
-        self.step_table(touched, whole)
+        if touched or whole is not None:
+            self.step_table(touched, whole)
         self.optimizer.apply(gradients, others)
 
     def step_table(self, touched: list[tf.IndexedSlices], whole: tf.Tensor | None) -> None:

@@ -23,8 +23,8 @@ from common.updates import DenseUpdate, RowAdagrad, Update
 from common.words import word_bags
 from experiments.inheritance import inherit
 from experiments.job import Job
-from experiments.registry import find_model
-from hyper_tf.objectives import ExactOneVsAll, SampledSoftmax
+from experiments.registry import GRAPH_TABLES
+from hyper_tf.objectives import ExactOneVsAll, SampledSigmoid, SampledSoftmax
 from ntn_tf.margin import MaxMargin
 from paths_tf.edges import Edges
 from paths_tf.examples import RoutedExamples, TwoSidedExamples
@@ -40,7 +40,7 @@ MOST_STEPS_PER_CALL = 32
 def build_model(job: Job) -> GraphModel[Any]:
     """The untrained model, started from word vectors if the job has any."""
     graph, settings, names = job.graph, job.settings, job.text.names
-    kind = resolve(find_model(job.model).address)
+    kind = job.model.kind
     architecture = settings.model_dump(include=set(kind.architecture_type.model_fields))
     model: GraphModel[Any] = kind(_table(job), len(graph.relations), job.seed, **architecture)
     dim, relation_text = model.architecture.dim, None
@@ -49,7 +49,7 @@ def build_model(job: Job) -> GraphModel[Any]:
         start = model.table.kernel.numpy().copy()
         start[:, :dim] = mean_start(texts, start[:, :dim], settings.word_length, job.seed)
         model.table.kernel.assign(start)
-    if settings.unit_entities and settings.table == "free":
+    if settings.unit_entities and settings.table != "words":
         model.table.kernel.assign(keras.ops.normalize(model.table.kernel))
     if names and settings.relation_words:
         blank = np.zeros((2 * len(graph.relations), dim))
@@ -152,7 +152,7 @@ def build_objective(job: Job) -> Objective:
 
 def _update(settings: Settings) -> Update:
     ratio = (settings.table_rate or settings.learning_rate) / settings.learning_rate
-    unit = settings.unit_entities and settings.table == "free"
+    unit = settings.unit_entities and settings.table != "words"
     if isinstance(settings, PathSettings) and settings.table_update == "clipped":
         return ClippedAdagrad(ratio, unit, settings.touched_l2)
     return (RowAdagrad if settings.table_update == "rows" else DenseUpdate)(ratio, unit)
@@ -167,7 +167,8 @@ def _triple_objective(job: Job) -> Objective:
     known = None
     if settings.mask_known:
         known = FactFilter(_training_triples(job), len(job.graph.entities))
-    return SampledSoftmax(known, settings.block_rivals, settings.neighbour_weight)
+    kind = SampledSoftmax if settings.link == "softmax" else SampledSigmoid
+    return kind(known, settings.block_rivals, settings.neighbour_weight)
 
 
 def _training_triples(job: Job) -> Ints:
@@ -179,6 +180,8 @@ def _training_triples(job: Job) -> Ints:
 
 
 def _table(job: Job) -> EntityTable:
+    if job.settings.table in GRAPH_TABLES:
+        return resolve(GRAPH_TABLES[job.settings.table]).of(job.graph, job.settings)
     if job.settings.table == "free":
         return FreeTable(len(job.graph.entities))
     distinct = job.settings.distinct_names

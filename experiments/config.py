@@ -23,7 +23,7 @@ def job_config(job: Job) -> dict[str, Any]:
         "start_from": str(job.earlier.path) if job.earlier else None,
         "refit": job.refit,
         "paths": (given.checksum() if given else "generated") if job.paths else None,
-        "model": job.model,
+        "model": job.model.name,
         "recipe": job.recipe,
         "changes": job.changes,
         **job.text.record(),

@@ -8,8 +8,8 @@ import keras
 from common.boards import Boards
 from common.callbacks import EarlyStopping, HistoryFile, RequireFiniteLoss, Stopwatch, Validation
 from common.checkpoint import Checkpoint, restore
+from common.composable import ComposableModel
 from common.console import say
-from common.model import ComposableModel
 from common.progress import ProgressBar
 from common.scoring import ModelScorer
 from common.settings import METRICS

@@ -13,6 +13,7 @@ from filelock import FileLock, Timeout
 from common.errors import UserError
 from common.storage import DRAFT
 from experiments.job import Job
+from experiments.own_models import class_name
 
 LOCK = ".lock"
 # A process that was just killed may take a moment to let go.
@@ -25,7 +26,9 @@ class DiskFull(UserError):
 
 def new_folder(job: Job, kind: str = "") -> Path:
     data = re.sub(r"[^\w-]", "", Path(job.data).name.split(".")[0]) or "data"
-    stem = "-".join(filter(None, [data, job.model, kind, time.strftime("%Y%m%d-%H%M%S")]))
+    stem = "-".join(
+        filter(None, [data, class_name(job.model.name), kind, time.strftime("%Y%m%d-%H%M%S")])
+    )
     for attempt in count(1):
         path = Path("runs", stem if attempt == 1 else f"{stem}-{attempt}")
         try:

@@ -16,10 +16,11 @@ from experiments.run_folder import RunFolder
 
 def inherit(model: GraphModel[Any], graph: Graph, earlier: Earlier) -> None:
     """Labels that both graphs have keep their weights, and so does all that belongs to none."""
-    old = RunFolder(earlier.path).read_model()
+    old = RunFolder(earlier.path, earlier.model).read_model()
     # Whatever grows with one more relation has a row for each.
-    wider = type(model)(1, model.relations + 1, **model.architecture.model_dump())
-    weights = [_beside_the_table(own) for own in (model, old, wider)]
+    more = model.relations + 1
+    wider = type(model)(model.table.miniature(more), more, **model.architecture.model_dump())
+    weights = [_beside_the_entities(own) for own in (model, old, wider)]
     if type(model.table) is not type(old.table) or len(weights[0]) != len(weights[1]):
         raise _misfit(earlier)
     sources = earlier.graph.relations.get_indexer(graph.relations)
@@ -31,17 +32,18 @@ def inherit(model: GraphModel[Any], graph: Graph, earlier: Earlier) -> None:
             new.assign(former)
         else:
             raise _misfit(earlier)
-    rows = _row_labels(earlier.graph, earlier).get_indexer(_row_labels(graph, earlier))
-    _copy_rows(model.table.kernel, old.table.kernel, rows, earlier)
+    if model.table.has_vectors:
+        rows = _row_labels(earlier.graph, earlier).get_indexer(_row_labels(graph, earlier))
+        _copy_rows(model.table.kernel, old.table.kernel, rows, earlier)
 
 
-def _beside_the_table(model: GraphModel[Any]) -> list[Any]:
-    in_table = {id(weight) for weight in model.table.weights}
-    return [weight for weight in model.weights if id(weight) not in in_table]
+def _beside_the_entities(model: GraphModel[Any]) -> list[Any]:
+    of_entities = {id(own) for own in (model.table.kernel, *model.table.non_trainable_weights)}
+    return [weight for weight in model.weights if id(weight) not in of_entities]
 
 
 def _row_labels(graph: Graph, earlier: Earlier) -> pd.Index:
-    if earlier.settings.table == "free":
+    if earlier.settings.table != "words":
         return graph.entities
     words, _ = word_bags(graph.entity_text, earlier.settings.distinct_names)
     # A private word is a space and its entity's id.

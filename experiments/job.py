@@ -17,8 +17,16 @@ from common.reading.folders import files_in
 from common.reading.options import FOUND_OUT, DataOptions
 from common.reading.tables import FRAME, name_of
 from common.recipes import Profile, Recipe
-from common.settings import OBJECTIVES_OF, Settings, is_read
-from experiments.registry import DEFAULT_MODEL, DEFAULT_PATH_MODEL, MODELS, find_model
+from common.settings import OBJECTIVES_OF, GraphTableSettings, Settings, is_read
+from experiments.model_entry import ModelEntry
+from experiments.registry import (
+    DEFAULT_MODEL,
+    DEFAULT_PATH_MODEL,
+    GRAPH_TABLES,
+    MODELS,
+    Model,
+    find_model,
+)
 from experiments.text import Text
 from paths_tf.files import read_path_files, refuse_paths
 from paths_tf.paths import PathSplits
@@ -31,7 +39,7 @@ class Earlier:
     """A run to start from."""
 
     path: Path
-    model: str
+    model: ModelEntry
     settings: Settings
     graph: Graph
     #: The facts that its model has learned, by label.
@@ -44,7 +52,7 @@ class Earlier:
 class Job:
     data: str
     graph: Graph
-    model: str
+    model: ModelEntry
     recipe: str
     #: What the recipe would use on this graph, and the same after the user's changes.
     defaults: Settings
@@ -83,7 +91,7 @@ class Job:
     def command(self) -> str:
         """The command line that trains this job. A DataFrame is left as DATA, to be filled in."""
         parts = ["kgkeras", "train", "DATA" if self.data == FRAME else self.data]
-        parts += ["--model", self.model, "--recipe", self.recipe, "--seed", str(self.seed)]
+        parts += ["--model", self.model.name, "--recipe", self.recipe, "--seed", str(self.seed)]
         parts += [*self.options.flags(), *["--refit"] * self.refit, *["--paths"] * self.paths]
         if self.earlier:
             parts += ["--start_from", str(self.earlier.path)]
@@ -98,7 +106,7 @@ class Job:
 
 def plan_job(
     data: str | Path | pd.DataFrame,
-    model: str | None,
+    model: Model | None,
     recipe: str,
     overrides: Mapping[str, Any],
     words: str | Path | None,
@@ -109,17 +117,16 @@ def plan_job(
     refit: bool = False,
     paths: bool = False,
 ) -> Job:
-    usual = earlier.model if earlier else DEFAULT_PATH_MODEL if paths else DEFAULT_MODEL
-    model, recipe = (model or usual).lower(), recipe.lower()
-    entry = find_model(model)
+    usual = earlier.model if earlier else MODELS[DEFAULT_PATH_MODEL if paths else DEFAULT_MODEL]
+    entry, recipe = find_model(model) if model else usual, recipe.lower()
     if recipe not in entry.recipes:
-        raise unknown(f"{model} recipe", recipe, entry.recipes)
-    _check_names(model, overrides)
-    if earlier and earlier.model != model:
-        raise UserError(f"{earlier.path} holds another model. Give --model {earlier.model}.")
+        raise unknown(f"{entry.name} recipe", recipe, entry.recipes)
+    _check_names(entry, overrides)
+    if earlier and earlier.model.name != entry.name:
+        raise UserError(f"{earlier.path} holds another model. Give --model {earlier.model.name}.")
 
     chosen = entry.recipes[recipe]
-    _check_paths(model, overrides, paths)
+    _check_paths(entry, overrides, paths)
     graph, given_paths = _read(data, seed, options, earlier, paths)
     if earlier and earlier.graph.names is not None and graph.names is None:
         graph = graph.named(dict(zip(earlier.graph.entities, earlier.graph.names, strict=True)))
@@ -144,28 +151,30 @@ def plan_job(
     settings = _changed(defaults, overrides, graph)
     if paths and settings.objective == "exact":
         raise UserError("objective=exact does not go with --paths.")
+    if paths and settings.table in GRAPH_TABLES:
+        raise UserError(f"table={settings.table} does not go with --paths.")
     for name in NOT_WITH_PATHS if paths else ():
         if getattr(settings, name):
             raise UserError(f"{name} does not go with --paths.")
     asked = (given, descriptions, options, earlier, refit, paths, given_paths)
-    return Job(name_of(data), graph, model, recipe, defaults, settings, text, seed, *asked)
+    return Job(name_of(data), graph, entry, recipe, defaults, settings, text, seed, *asked)
 
 
-def _check_names(model: str, overrides: Mapping[str, Any]) -> None:
-    fields = find_model(model).settings.model_fields
+def _check_names(model: ModelEntry, overrides: Mapping[str, Any]) -> None:
+    fields = model.settings.model_fields
     for name in overrides:
         if name in ("model", "recipe", "seed", "words", "descriptions"):
             raise UserError(f"{name} is not a setting of the recipe. Give it as --{name}.")
         if name not in fields:
-            raise unknown(f"{model} setting", name, fields)
+            raise unknown(f"{model.name} setting", name, fields)
 
 
-def _check_paths(model: str, overrides: Mapping[str, Any], paths: bool) -> None:
-    composing = [name for name, entry in MODELS.items() if issubclass(entry.settings, PathSettings)]
-    if paths and model not in composing:
+def _check_paths(model: ModelEntry, overrides: Mapping[str, Any], paths: bool) -> None:
+    if paths and not model.composes:
+        composing = ", ".join(name for name, entry in MODELS.items() if entry.composes)
         raise UserError(
-            f"{model} cannot be trained on paths. Give --model {' or '.join(composing)}, or leave "
-            "out --paths: kgkeras query works with any run."
+            f"{model.name} cannot be trained on paths. Give as --model one of {composing}, or "
+            "leave out --paths: kgkeras query works with any run."
         )
     for name in () if paths else overrides.keys() & OF_PATHS_ALONE:
         raise UserError(f"{name} has an effect only with --paths.")
@@ -220,6 +229,7 @@ def _defaults(
             *kind.model_fields.keys() - PathSettings.model_fields.keys(),
             "table",
             "distinct_names",
+            *GraphTableSettings.model_fields,
         }
         values |= earlier.settings.model_dump(include=kept)
     return _validate(kind, values)

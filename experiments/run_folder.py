@@ -18,7 +18,8 @@ from common.storage import reading, replacing, write_json
 from experiments.config import FORMAT_VERSION, job_config, require_same_job
 from experiments.folders import require_unused
 from experiments.job import Earlier, Job
-from experiments.registry import find_model
+from experiments.model_entry import ModelEntry
+from experiments.registry import GRAPH_TABLES, stored_entry
 from paths_tf.paths import Paths
 
 if TYPE_CHECKING:
@@ -47,6 +48,8 @@ class Calibration:
 @dataclass(frozen=True)
 class RunFolder:
     path: Path
+    #: The model as the user named it. A run of a model from outside the package needs that.
+    named: ModelEntry | None = None
 
     @property
     def finished(self) -> bool:
@@ -103,7 +106,7 @@ class RunFolder:
         self.refit_checkpoint.parent.mkdir(exist_ok=True)
 
     @classmethod
-    def open(cls, path: Path) -> Self:
+    def open(cls, path: Path, named: ModelEntry | None = None) -> Self:
         if not (path / "config.json").is_file():
             search = (path / "search.json").exists()
             raise UserError(
@@ -111,7 +114,7 @@ class RunFolder:
                 if search
                 else f"{path} is not a run folder: it has no config.json."
             )
-        folder = cls(path)
+        folder = cls(path, named)
         folder._read_config()
         if not folder.finished and not (path / "model.keras").exists():
             raise UserError(
@@ -135,17 +138,21 @@ class RunFolder:
     def as_earlier(self) -> Earlier:
         graph, config = self.read_graph(), self._read_config()
         seen = graph.labelled((graph.rows if self.refitted else graph.train).facts)
-        model, settings = config["model"], self.read_settings()
+        model, settings = self.read_entry(), self.read_settings()
         return Earlier(self.path.resolve(), model, settings, graph, seen, bool(config["paths"]))
 
     def read_json(self, name: str) -> Any:
         with self._reading(name) as path:
             return json.loads(path.read_bytes())
 
+    def read_entry(self) -> ModelEntry:
+        with self._reading("config.json"):
+            return stored_entry(self.path, str(self.read_json("config.json")["model"]), self.named)
+
     def read_settings(self) -> Settings:
         config = self.read_json("config.json")
         with self._reading("config.json"):
-            return find_model(config["model"]).settings(**config["settings"])
+            return self.read_entry().settings(**config["settings"])
 
     def read_graph(self) -> Graph:
         with self._reading("facts.npz") as path, np.load(path) as stored:
@@ -166,12 +173,14 @@ class RunFolder:
             return Paths(**stored)
 
     def read_model(self, single: bool = False) -> "GraphModel[Any]":
-        # Importing the class registers it. Keras's safe mode runs no code from the file.
-        resolve(find_model(self.read_json("config.json")["model"]).address)
+        kind = self.read_entry().kind
+        if address := GRAPH_TABLES.get(self.read_settings().table):
+            resolve(address)  # which registers it
         again = self.refit_checkpoint.parent / SINGLE
         stage = again if self.refitted and again.exists() else self.path / SINGLE
         with reading((stage if single else self.path) / "model.keras") as path:
-            return resolve("keras.saving:load_model")(path, compile=False)
+            # Keras's safe mode runs no code from the file.
+            return resolve("keras.saving:load_model")(path, {kind.__name__: kind}, compile=False)
 
     def _read_config(self) -> dict[str, Any]:
         config = self.read_json("config.json")

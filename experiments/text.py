@@ -24,6 +24,8 @@ class Text:
         """The vectors of names and descriptions, less those that `screen_text` finds useless."""
         if words == "none":
             return cls()
+        if str(settings.table) == "facts":
+            raise UserError("This model has no entity vectors to start from text: drop --words.")
         names = NameVectors(graph, words, settings.distinct_names and settings.table == "words")
         descriptions = None
         if graph.descriptions is not None:

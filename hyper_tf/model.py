@@ -5,17 +5,18 @@ import numpy as np
 import tensorflow as tf
 
 from common.arrays import Floats
+from common.dot_model import DotModel
 from common.dropout import Training, dropout
 from common.graph import Graph
-from common.model import Entities, GraphModel, Query, per_query, products
+from common.model import Entities, Query, per_query
+from common.weights import normal
 from hyper_tf.convolution import by_convolution, by_matrix, map_moments
 from hyper_tf.norm import Norm, weighted_moments
-from hyper_tf.objectives import EXCLUDED
 from hyper_tf.settings import HypERArchitecture
 
 
 @keras.saving.register_keras_serializable("kgkeras")
-class HypER(GraphModel[HypERArchitecture]):
+class HypER(DotModel[HypERArchitecture]):
     """Balažević, Allen and Hospedales (2019), and Magangane's (2020) HypER+.
 
     A hypernetwork turns the relation's vector into 1-D filters, which run over the subject:
@@ -37,9 +38,6 @@ class HypER(GraphModel[HypERArchitecture]):
         positions = d - a.filter_length + 1
         features = a.filters * positions
 
-        def normal(name: str, scale: float, *shape: int) -> keras.Variable:
-            return self.new_weight(name, lambda random: random.normal(0, scale, shape))
-
         def uniform(name: str, fan_in: float, *shape: int) -> keras.Variable:
             return self.new_weight(name, lambda random: random.uniform(-1, 1, shape) / fan_in**0.5)
 
@@ -47,7 +45,7 @@ class HypER(GraphModel[HypERArchitecture]):
             kernel = self.table.kernel
             kernel.assign(kernel + a.bias_start * tf.one_hot(d, kernel.shape[1]))
         relation_scale = a.relation_scale or (2 / (directed + d)) ** 0.5
-        self.relation_vectors = normal("w", relation_scale, directed, d)
+        self.relation_vectors = self.new_weight("w", normal(relation_scale, directed, d))
         self.hypernetwork = uniform("H", d, d, a.filter_length, a.filters)
         self.filter_bias = uniform("c", d, a.filter_length, a.filters)
         projection_fan_in = 1 / (3 * a.projection_scale**2) if a.projection_scale else features
@@ -64,17 +62,13 @@ class HypER(GraphModel[HypERArchitecture]):
             self.relation_norm = Norm(d, a.norm_momentum)
         if a.query_norm:
             self.query_norm = Norm(d, a.norm_momentum, a.query_gain)
-        self.relation_counts = self.add_weight((directed,), "ones", trainable=False, name="counts")
         if a.skip:
             self.diagonals = self.new_weight("diagonals", lambda _: np.ones((directed, d)))
         if a.self_loop:
             self.loops = self.new_weight("loops", lambda _: np.zeros(directed))
-        if a.relation_prediction:
-            self.relation_head = self.new_weight("relation_head", lambda _: np.zeros((directed, d)))
 
     def adapt(self, graph: Graph, relation_text: Floats | None) -> None:
-        counts = np.bincount(graph.train.facts[:, 1], minlength=self.relations)
-        self.relation_counts.assign(np.tile(counts, 2))
+        super().adapt(graph, relation_text)
         if relation_text is not None:
             self.relation_vectors.assign(relation_text)
 
@@ -110,30 +104,12 @@ class HypER(GraphModel[HypERArchitecture]):
         is_subject = per_query(candidates.ids) == query.subjects.ids[..., None]
         return scores + tf.where(is_subject, loops[:, None, None], 0.0)
 
-    def penalty(self, query: Query, answers: Entities, training: Training) -> tf.Tensor:
-        a, total = self.architecture, super().penalty(query, answers, training)
-        subjects, objects = query.subjects.vectors[..., : a.dim], answers.vectors[..., : a.dim]
-        if a.cubic_penalty:
-            cubes = sum(tf.abs(v) * tf.square(v) for v in (query.vectors, subjects, objects))
-            total += a.cubic_penalty * tf.reduce_sum(cubes, -1)
-        if a.relation_prediction:
-            losses = self._relation_loss(subjects, query.relations, objects, training)
-            total += a.relation_prediction * losses
-        return total
-
-    def _relation_loss(
-        self, subjects: tf.Tensor, relations: tf.Tensor, objects: tf.Tensor, training: Training
+    def pair_vectors(
+        self, subjects: tf.Tensor, objects: tf.Tensor, training: Training
     ) -> tf.Tensor:
-        """A softmax that tells each pair's relation from the batch's other relations."""
         scale, shift = self.subject_norm.affine(*weighted_moments(subjects, training.mask, 1))
         x = dropout(subjects * scale + shift, self.architecture.input_dropout, training, "input")
-        # The factor lets this head learn at the rate that suits the other weights.
-        logits = products(x * objects, 10 * tf.gather(self.relation_head, relations))
-        logits -= tf.math.log(tf.gather(self.relation_counts, relations))
-        own = tf.eye(relations.shape[0])[:, None]
-        is_repeat = (relations[:, None, None] == relations) & (own == 0)
-        log_totals = tf.reduce_logsumexp(tf.where(is_repeat, EXCLUDED, logits), -1)
-        return log_totals - tf.reduce_sum(own * logits, -1)
+        return x * objects
 
     def _project(self, x: tf.Tensor, relations: tf.Tensor, training: Training | None) -> tf.Tensor:
         """Convolve, normalise, drop whole maps and project. The middle two fold into filters."""

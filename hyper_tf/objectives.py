@@ -1,18 +1,18 @@
-"""The 1-vs-all objectives: exact, and a sampled softmax."""
+"""The 1-vs-all objectives: exact, and sampled."""
 
 import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import tensorflow as tf
 
+from common.dot_model import EXCLUDED
 from common.dropout import Training
 from common.fact_filter import FactFilter
 from common.model import Entities, GraphModel, Query, per_query
 from common.trainer import Batch
 
-EXCLUDED = -1e9
 ROWS_PER_LOGARITHM = 8
 
 
@@ -21,7 +21,7 @@ class ExactOneVsAll:
     """Sigmoid cross-entropy of every entity, for `QueryExamples`."""
 
     label_smoothing: float = 0.0
-    entity_fields: tuple[str, ...] = ("subjects",)
+    entity_fields: tuple[str, ...] = ("subjects", "answers")
 
     def __call__(
         self,
@@ -30,9 +30,12 @@ class ExactOneVsAll:
         entities: Mapping[str, Entities],
         training: Training,
     ) -> tf.Tensor:
-        everyone = model.table.all_vectors()
-        logits = model.one_vs_all(entities["subjects"], batch["relations"], everyone, training)
-        return fused_cross_entropy(logits, batch, self.label_smoothing)
+        subjects, relations = entities["subjects"], batch["relations"]
+        query = model.ask(subjects, relations, training)
+        logits = model.score_everyone(query, model.table.all_vectors(training))
+        penalty = training.mean(model.penalty(query, entities["answers"], training))
+        # That loss is a mean over the entities too.
+        return fused_cross_entropy(logits, batch, self.label_smoothing) + penalty / logits.shape[1]
 
 
 def fused_cross_entropy(logits: tf.Tensor, batch: Batch, smoothing: float) -> tf.Tensor:
@@ -73,6 +76,14 @@ def _loss_if_all_false(logits: tf.Tensor, mask: tf.Tensor, floor: float) -> tf.T
     return tf.reduce_sum(tf.matmul(tf.ones((1, terms.shape[0])), terms))
 
 
+class Rivals(NamedTuple):
+    """Each field is [G * B, C]."""
+
+    logits: tf.Tensor
+    log_counts: tf.Tensor
+    excluded: tf.Tensor
+
+
 @dataclass
 class SampledSoftmax:
     """Softmax over the answer, the subject and sampled rivals, for `TripleExamples`.
@@ -106,7 +117,6 @@ class SampledSoftmax:
         query = model.ask(subjects, batch["relations"], training)
         is_loop = subjects.ids == answers.ids
         true = model.score_answers(query, answers)
-        true -= tf.where(is_loop, 0.0, batch["answers_log_count"])
         itself = tf.where(is_loop, EXCLUDED, model.score_answers(query, subjects))
         drawn = [(negatives, batch["negatives_log_count"])]
         if self.block_rivals:
@@ -114,19 +124,30 @@ class SampledSoftmax:
             drawn.append((answers, batch["answers_log_count"] - EXCLUDED * (1 - training.mask)))
         if self.neighbour_weight:
             drawn.append((entities["neighbours"], tf.constant([-math.log(self.neighbour_weight)])))
-        rivals = [self._log_total(model, query, answers, *group) for group in drawn]
-        losses = tf.reduce_logsumexp([true, itself, *rivals], 0) - true
+        rivals = [self._rivals(model, query, answers, *group) for group in drawn]
+        true_log_count = tf.where(is_loop, 0.0, batch["answers_log_count"])
+        losses = self._losses(true, true_log_count, itself, rivals)
         return training.mean(losses + model.penalty(query, answers, training))
 
-    def _log_total(
+    def _losses(
+        self, true: tf.Tensor, log_count: tf.Tensor, itself: tf.Tensor, rivals: list[Rivals]
+    ) -> tf.Tensor:
+        totals = [
+            tf.reduce_logsumexp(tf.where(own.excluded, EXCLUDED, own.logits - own.log_counts), 1)
+            for own in rivals
+        ]
+        true -= log_count
+        parts = [true, itself, *(tf.reshape(total, true.shape) for total in totals)]
+        return tf.reduce_logsumexp(parts, 0) - true
+
+    def _rivals(
         self,
         model: GraphModel[Any],
         query: Query,
         answers: Entities,
         rivals: Entities,
         log_counts: tf.Tensor,
-    ) -> tf.Tensor:
-        """For each query, the log of the sum of exp(score) / count over the false rivals."""
+    ) -> Rivals:
         logits, ids, subjects = (
             model.score(query, rivals),
             per_query(rivals.ids),
@@ -142,5 +163,17 @@ class SampledSoftmax:
             return tf.reshape(tf.broadcast_to(x, logits.shape), (-1, logits.shape[-1]))
 
         excluded = flat(is_true | (ids == subjects[..., None]))
-        corrected = tf.where(excluded, EXCLUDED, flat(logits) - flat(per_query(log_counts)))
-        return tf.reshape(tf.reduce_logsumexp(corrected, 1), subjects.shape)
+        return Rivals(flat(logits), flat(per_query(log_counts)), excluded)
+
+
+class SampledSigmoid(SampledSoftmax):
+    """The same rivals under the logistic loss, each weighted by the inverse of its count."""
+
+    def _losses(
+        self, true: tf.Tensor, log_count: tf.Tensor, itself: tf.Tensor, rivals: list[Rivals]
+    ) -> tf.Tensor:
+        losses = tf.nn.softplus(-true) + tf.nn.softplus(itself)
+        for own in rivals:
+            weights = tf.where(own.excluded, 0.0, tf.exp(-own.log_counts))
+            losses += tf.reshape(tf.reduce_sum(weights * tf.nn.softplus(own.logits), 1), true.shape)
+        return losses

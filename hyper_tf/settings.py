@@ -4,11 +4,11 @@ from typing import Literal, Self
 
 from pydantic import NonNegativeFloat, PositiveFloat, PositiveInt, model_validator
 
-from common.settings import Architecture, DropoutRate, Settings, Share
+from common.settings import DotArchitecture, DropoutRate, Settings, Share
 from common.space import Interval, Options, Range, Space
 
 
-class HypERArchitecture(Architecture):
+class HypERArchitecture(DotArchitecture):
     """The defaults are HypER as its authors built it."""
 
     dim: PositiveInt = 200
@@ -35,8 +35,6 @@ class HypERArchitecture(Architecture):
     inference_gain: PositiveFloat = 1.0
     skip: NonNegativeFloat = 0.0
     self_loop: NonNegativeFloat = 0.0
-    cubic_penalty: NonNegativeFloat = 0.0
-    relation_prediction: NonNegativeFloat = 0.0
 
     @model_validator(mode="after")
     def _filters_fit(self) -> Self:
@@ -46,11 +44,7 @@ class HypERArchitecture(Architecture):
 
 
 class HypERSettings(Settings, HypERArchitecture):
-    @model_validator(mode="after")
-    def _penalties_have_an_answer(self) -> Self:
-        if self.objective == "exact" and (self.cubic_penalty or self.relation_prediction):
-            raise ValueError("objective=exact needs cubic_penalty=0 and relation_prediction=0")
-        return self
+    pass
 
 
 def near_recipe(recipe: HypERSettings) -> Space:
@@ -62,7 +56,7 @@ def near_recipe(recipe: HypERSettings) -> Space:
         "label_smoothing": Interval(0.0, 0.2),
     }
     # Only where the recipe has them.
-    for name, factor in (("table_rate", 2), ("cubic_penalty", 4), ("inference_gain", 1.3)):
+    for name, factor in (("table_rate", 2), ("n3", 4), ("inference_gain", 1.3)):
         if (value := getattr(recipe, name)) != HypERSettings.model_fields[name].default:
             space[name] = Interval.around(value, factor)
     return space

@@ -12,6 +12,7 @@ from common.lazy import resolve
 from common.reading.options import DataOptions
 from experiments.folders import new_folder
 from experiments.job import plan_job
+from experiments.registry import Model, find_model
 from experiments.run_folder import RunFolder
 from kgkeras.notices import announce
 from kgkeras.run import Run
@@ -21,7 +22,7 @@ __all__ = ["Run", "UserError", "load", "train"]
 
 def train(
     data: str | Path | pd.DataFrame,
-    model: str | None = None,
+    model: Model | None = None,
     *,
     recipe: str = "fast",
     settings: Mapping[str, Any] | None = None,
@@ -43,8 +44,9 @@ def train(
     Args:
         data: a benchmark's name, a folder of train, valid and test files, or one file or
             DataFrame, which is then split.
-        model: "hyper-plus" (the default), "hyper", "ntn", "rescal", "distmult" or "transe".
-        recipe: "fast" or "paper"; also "best" for HypER, and "paper-baseline" for the NTN.
+        model: "hyper-plus" (the default), "hyper", "ntn", a comparison model such as "complex",
+            or your own, as a class or as "module:Class".
+        recipe: "fast"; some models have "paper" or "best" too.
         settings: changes to the recipe, such as {"epochs": 10}.
         words: "builtin", "none", a GloVe release such as "glove.6B.200d", or a text file.
             By default the recipe decides.
@@ -59,7 +61,7 @@ def train(
         callbacks: further Keras callbacks.
         start_from: an earlier run, whose model and weights are the start for a grown graph.
         refit: after measuring, train again on the facts of all splits.
-        paths: go on to train on path queries, and measure those too. For the last three models.
+        paths: go on to train on path queries, and measure those too. For a model that composes.
         **options: `target_relation` (one or a list), the files `entity_names` and
             `entity_descriptions`, and for data that leaves a doubt `columns`, `header`,
             `separator`, `encoding` and `sheet`.
@@ -75,11 +77,11 @@ def train(
         raise UserError("--resume needs --out, the folder of the run to go on with.")
     earlier = None
     if start_from:
-        source = start_from.folder if isinstance(start_from, Run) else _open(start_from)
+        source = start_from.folder if isinstance(start_from, Run) else _open(start_from, model)
         earlier = source.as_earlier()
     further = (DataOptions.of(options), earlier, refit, paths)
     job = plan_job(data, model, recipe, settings or {}, words, seed, descriptions, *further)
-    folder = RunFolder(path or new_folder(job))
+    folder = RunFolder(path or new_folder(job), job.model)
     folder.check(job, resume)
     announce(job)
     resolve("experiments.training:run_job")(
@@ -88,10 +90,13 @@ def train(
     return Run(folder)
 
 
-def load(path: str | Path) -> Run:
-    """Open a run. It needs neither the data nor the word vectors."""
-    return Run(_open(path))
+def load(path: str | Path, model: Model | None = None) -> Run:
+    """Open a run. It needs neither the data nor the word vectors.
+
+    A run never imports code, so for a model of your own give `model` again, as in `train`.
+    """
+    return Run(_open(path, model))
 
 
-def _open(path: str | Path) -> RunFolder:
-    return RunFolder.open(Path(path).expanduser())
+def _open(path: str | Path, model: Model | None) -> RunFolder:
+    return RunFolder.open(Path(path).expanduser(), find_model(model) if model else None)

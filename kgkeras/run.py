@@ -1,6 +1,7 @@
 """A finished run, ready for questions."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -21,6 +22,7 @@ from kgkeras.embeddings import nearest
 from kgkeras.exporting import export
 from kgkeras.labels import Labels, Vocabularies
 from kgkeras.notices import warn_of_training_facts
+from kgkeras.rules import learned_rules
 
 if TYPE_CHECKING:
     from common.model import GraphModel
@@ -42,7 +44,7 @@ class Run:
     """
 
     def __init__(self, folder: RunFolder) -> None:
-        self.folder, self.path = RunFolder(folder.path.absolute()), folder.path
+        self.folder, self.path = replace(folder, path=folder.path.absolute()), folder.path
         self.config: dict[str, Any] = folder.read_json("config.json")
         self.metrics: dict[str, Any] = folder.read_json("metrics.json") if folder.finished else {}
         if not self.metrics:
@@ -168,6 +170,18 @@ class Run:
         models = {"single": self.folder.read_model(single=True), "comp": self.model}
         return self._path_answerer.reconstruction(self._find("entity", start), steps, models)
 
+    def rules(self, relation: Labels | None = None, *, top: int = 5) -> pd.DataFrame:
+        """The `top` rules that the model has learned for each relation, or for some.
+
+        Returns relation, rule and weight. As in `query`, "^relation" is a step backwards, and in
+        the first column a question for the head.
+        """
+        require_positive(top=top or 0)
+        chosen = None if relation is None else self._labels.of("relation").find_all(relation)
+        if (rules := learned_rules(self.model, self._learned, chosen, top)) is None:
+            raise UserError(f"{self.config['model']} learns no rules. neural-lp does.")
+        return rules
+
     def similar(self, entity: str, *, top: int | None = 10) -> pd.DataFrame:
         """The entities whose vectors have the largest cosine with this one's."""
         require_positive(top=top)
@@ -177,6 +191,8 @@ class Run:
     def embeddings(self, relations: bool = False) -> pd.DataFrame:
         """One vector for each entity, or relation, indexed by label."""
         model, labels = self.model, self.graph.relations if relations else self.graph.entities
+        if not (relations or model.table.has_vectors):
+            raise UserError(f"{self.config['model']} has no entity vectors. Try kgkeras rules.")
         vectors = model.relation_embeddings() if relations else model.table.all_vectors()
         if vectors is None:
             raise UserError(f"{self.config['model']} has no vector for each relation.")

@@ -4,6 +4,7 @@ import math
 import re
 import time
 from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +17,7 @@ from common.reading.options import DataOptions
 from common.reading.tables import FRAME
 from experiments.folders import new_folder
 from experiments.job import plan_job
+from experiments.registry import Model, find_model, stored_entry
 from experiments.search.folder import OUTCOME, SearchFolder
 from experiments.search.plan import plan_search
 from kgkeras.notices import announce
@@ -43,7 +45,7 @@ class Search(Run):
 
 def tune(
     data: str | Path | pd.DataFrame,
-    model: str | None = None,
+    model: Model | None = None,
     *,
     trials: int = 20,
     workers: int = 1,
@@ -87,7 +89,7 @@ def tune(
     given = DataOptions.of(options)
     job = plan_job(data, model, recipe, settings or {}, words, seed, descriptions, given)
     plan = plan_search(job, settings or {}, space, ranges or {}, tuner, histograms)
-    folder = SearchFolder(path or new_folder(job, "search"))
+    folder = SearchFolder(path or new_folder(job, "search"), job.model)
     folder.check(plan)
     announce(job)
     say("Searching " + "  ".join(f"{name}={values}" for name, values in plan.space.items()))
@@ -103,10 +105,10 @@ def tune(
     return Search(folder, plan.metric)
 
 
-def join(path: str | Path, *, workers: int = 1) -> None:
+def join(path: str | Path, model: Model | None = None, *, workers: int = 1) -> None:
     """Run trials for the search in a shared folder, whose `tune` was given `listen`.
 
-    The data must be where that call found it.
+    The data must be where that call found it. A `model` of your own must be given again.
     """
     require_positive(workers=workers)
     folder = SearchFolder(Path(path).expanduser())
@@ -115,9 +117,10 @@ def join(path: str | Path, *, workers: int = 1) -> None:
     stored = folder.read_json("search.json")
     if stored["data"] == FRAME:
         raise UserError("Only a search of files can be joined, and this one is of a DataFrame.")
+    entry = stored_entry(folder.path, stored["model"], find_model(model) if model else None)
     job = plan_job(
         stored["data"],
-        stored["model"],
+        model or entry.name,
         stored["recipe"],
         stored["changes"],
         seed=stored["seed"],
@@ -126,7 +129,7 @@ def join(path: str | Path, *, workers: int = 1) -> None:
     )
     plan = plan_search(job, (), "none", stored["space"], stored["tuner"], stored["histograms"])
     folder.check(plan)
-    resolve("experiments.search.running:join_search")(plan, folder, workers)
+    resolve("experiments.search.running:join_search")(plan, replace(folder, named=entry), workers)
 
 
 def _seconds(time: float | str | None) -> float:

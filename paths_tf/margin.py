@@ -35,9 +35,9 @@ class TwoSidedMargin:
         true_source = Entities(subjects.ids, approach(model, batch, subjects.vectors))
         query = model.ask(true_source, batch["relations"], training)
         true = model.score_answers(query, answers)
-        moved = Entities(false_subjects.ids, approach(model, batch, false_subjects.vectors))
+        moved = (false_subjects.ids, approach(model, batch, false_subjects.vectors))
         rivals = model.ask(Entities(*map(flat, moved)), batch["relations"], training)
-        repeated = Entities(*(tf.repeat(part, negatives, axis=1) for part in answers))
+        repeated = Entities(*(tf.repeat(part, negatives, axis=1) for part in answers[:2]))
         false = {
             "answers": model.score(query, false_answers),
             "subjects": tf.reshape(

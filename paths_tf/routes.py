@@ -15,9 +15,10 @@ import tensorflow as tf
 
 from common.arrays import Ints
 from common.blocks import PADDING, group_by_key
+from common.composable import ComposableModel
 from common.dropout import Training
 from common.examples import Arrays
-from common.model import ComposableModel, Entities
+from common.model import Entities
 from common.trainer import Batch, Objective
 from paths_tf.paths import NO_STEP
 
@@ -51,7 +52,7 @@ class Router:
         return fields | {"route_end": places.reshape(mask.shape), "mask": mask.astype(float)}
 
 
-def approach(model: ComposableModel, batch: Batch, vectors: tf.Tensor) -> tf.Tensor:
+def approach(model: ComposableModel[Any], batch: Batch, vectors: tf.Tensor) -> tf.Tensor:
     """Take vectors [G, B, ..., d] along all but the last step of their examples' paths."""
     pool = subjects = tf.reshape(vectors, (-1, *vectors.shape[2:]))
     for number in range(sum(name.startswith("route_relations") for name in batch)):

@@ -1,13 +1,14 @@
 """Scoring every entity as the end of a path."""
 
-from typing import Protocol
+from typing import Any, Protocol
 
 import numpy as np
 import tensorflow as tf
 
 from common.arrays import Ints, random_stream
+from common.composable import ComposableModel
 from common.graph import Graph
-from common.model import ComposableModel, Entities
+from common.model import Entities
 from common.popularity import PopularityScorer
 from paths_tf.paths import NO_STEP
 
@@ -20,12 +21,13 @@ class PathScorer(Protocol):
 class Composer:
     """The vectors alone: a model's traversal, step after step. `refresh` as it learns."""
 
-    def __init__(self, model: ComposableModel) -> None:
+    def __init__(self, model: ComposableModel[Any]) -> None:
         self._model = model
         self.refresh()
 
     def refresh(self) -> None:
         self._vectors = self._model.table.all_vectors()
+        self._features = self._model.candidate_features(self._vectors)
 
     def score_paths(self, sources: Ints, steps: Ints) -> tf.Tensor:
         here = tf.gather(self._vectors, sources[:, None])
@@ -33,7 +35,7 @@ class Composer:
             if (column != NO_STEP).any():
                 here = self._advance(here, column.astype(np.int32))
         ids, last = sources[:, None].astype(np.int32), steps[:, -1].astype(np.int32)
-        return self._finish(ids, here, last, self._vectors)
+        return self._finish(ids, here, last, self._vectors, self._features)
 
     @tf.function(jit_compile=True, autograph=False)
     def _advance(self, here: tf.Tensor, relations: tf.Tensor) -> tf.Tensor:
@@ -42,9 +44,14 @@ class Composer:
 
     @tf.function(jit_compile=True, autograph=False)
     def _finish(
-        self, ids: tf.Tensor, here: tf.Tensor, relations: tf.Tensor, vectors: tf.Tensor
+        self,
+        ids: tf.Tensor,
+        here: tf.Tensor,
+        relations: tf.Tensor,
+        vectors: tf.Tensor,
+        features: tf.Tensor | None,
     ) -> tf.Tensor:
-        return self._model.one_vs_all(Entities(ids, here), relations, vectors)
+        return self._model.one_vs_all(Entities(ids, here), relations, vectors, None, features)
 
 
 class InDegree:

@@ -5,11 +5,12 @@ import numpy as np
 import tensorflow as tf
 
 from common.arrays import Floats
-from common.model import ComposableModel
+from common.composable import TrilinearModel
+from common.settings import ComposableArchitecture
 
 
 @keras.saving.register_keras_serializable("kgkeras")
-class DistMult(ComposableModel):
+class DistMult(TrilinearModel[ComposableArchitecture]):
     """Yang, Yih, He, Gao and Deng (2015): score = sum(e_s * w_r * e_o)."""
 
     def identity(self) -> Floats:
@@ -18,5 +19,5 @@ class DistMult(ComposableModel):
     def move(self, vectors: tf.Tensor, weights: tf.Tensor) -> tf.Tensor:
         return vectors * weights[:, None]
 
-    def transposed(self, weights: Floats) -> Floats:
+    def transposed(self, weights: tf.Tensor) -> tf.Tensor:
         return weights

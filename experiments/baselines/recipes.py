@@ -1,105 +1,140 @@
-"""The settings, recipes and search space of the models that compose."""
+"""The `fast` and `best` recipes of the comparison models, for single facts."""
 
-import math
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any
 
-import numpy as np
-
 from common.recipes import Profile, Recipe
-from common.settings import ComposableArchitecture
-from common.space import Interval, Space
-from paths_tf.settings import PathSettings
+from experiments.baselines.path_recipes import along_paths, paper_recipe
+from hyper_tf.sampled_recipe import Ranges, sampled_training
 
-MOST_WALKS = 10_000_000
-
-
-class ComposableSettings(PathSettings, ComposableArchitecture):
-    pass
-
-
-FAST = {
-    "rescal": {"logit_scale": 16.0, "learning_rate": 0.002},
-    "distmult": {"logit_scale": 16.0, "learning_rate": 0.01},
-    "transe": {"logit_scale": 8.0, "learning_rate": 0.002, "table_rate": 0.1},
+SHARED: Ranges = {
+    "dim": (200, 200),
+    "negatives": (600, 450),
+    "epochs": (20, 10),
+    "learning_rate": (0.01, 0.01),
+    "table_rate": (0.2, 0.15),
+    "entity_scale": (0.02, 0.02),
+    "entity_dropout": (0.0, 0.0),
+    "word_length": (2.0, 2.0),
+    "degree_power": (0.5, 0.6),
+    "neighbour_weight": (25.0, 10.0),
+    "thinning": (0.0, 0.25),
 }
 
 
-def fast(model: str, graph: Profile) -> dict[str, Any]:
-    batch_size = int(np.clip(2 ** round(math.log2(graph.triples / 16)), 256, 4096))
-    values = {
-        "screen_text": True,
-        "word_length": 1.0,
-        "entity_scale": 0.02,
-        "unit_entities": True,
-        "relation_identity": True,
-        "relation_scale": 0.001,
+@dataclass(frozen=True)
+class Tuned:
+    """One model's changes to `SHARED`. See `sampled_training` for the ranges."""
+
+    ranges: Ranges = field(default_factory=dict)
+    fixed: Mapping[str, Any] = field(default_factory=dict)
+    small: Mapping[str, float] = field(default_factory=dict)
+
+    def settings(self, graph: Profile) -> dict[str, Any]:
+        ranges, restated = {**SHARED, **self.ranges}, {"thinning": (0.0, 0.0)}
+        return sampled_training(ranges, restated, self.small, graph) | dict(self.fixed)
+
+    def changed(self, **ranges: tuple[float, float]) -> "Tuned":
+        return replace(self, ranges={**self.ranges, **ranges})
+
+
+NEAR_IDENTITY = {"relation_identity": True, "relation_scale": 0.01}
+TRILINEAR = Tuned({"n3": (0.1, 0.05), "relation_prediction": (0.0, 1.0)}, {"relation_scale": 0.5})
+FAST = {
+    "rescal": Tuned(
+        {"dim": (100, 100), "dura": (0.05, 0.03), "learning_rate": (0.004, 0.004)}, NEAR_IDENTITY
+    ),
+    "lfm": Tuned(
+        {"dura": (0.05, 0.03), "dim": (100, 100)},
+        NEAR_IDENTITY | {"link": "sigmoid", "sparsity": 1e-4},
+    ),
+    "transe": Tuned(
+        {"table_rate": (0.1, 0.05)}, {"distance": "l2", "logit_scale": 4.0, "relation_scale": 0.02}
+    ),
+    "distmult": TRILINEAR,
+    "complex": TRILINEAR,
+    "hole": Tuned(
+        {"dura": (0.05, 0.03), "learning_rate": (0.002, 0.002)}, {"relation_scale": 0.05}
+    ),
+    "toruse": Tuned(
+        {"dim": (100, 100), "table_rate": (0.05, 0.05), "learning_rate": (0.004, 0.004)},
+        {"logit_scale": 0.7, "relation_scale": 0.02},
+    ),
+    "er-mlp": Tuned(
+        {"dim": (64, 64), "hidden": (64, 64), "negatives": (48, 48), "entity_scale": (0.2, 0.2)},
+        {
+            "logit_scale": 4.0,
+            "block_rivals": False,
+            "sampler": "range",
+            "share_negatives": "block",
+            "untyped_share": 0.2,
+        },
+        {"hidden": 128},
+    ),
+    "conve": Tuned(
+        {
+            "filters": (8, 8),
+            "n3": (0.05, 0.05),
+            "learning_rate": (0.004, 0.004),
+            "input_dropout": (0.2, 0.2),
+            "hidden_dropout": (0.1, 0.1),
+            "query_gain": (0.3, 0.3),
+        },
+        {"map_dropout": 0.0, "norm_momentum": 0.98, "relation_scale": 0.3},
+    ),
+    "rtn": Tuned(
+        {
+            "dim": (48, 48),
+            "negatives": (128, 128),
+            "entity_scale": (0.1, 0.1),
+            "learning_rate": (0.004, 0.004),
+            "epochs": (12, 4),
+        },
+        {"table": "rtn", "table_edges": 2, "identity": 0.3, "tensor_scale": 0.02, "slices": 4},
+    ),
+    "r-gcn": Tuned(
+        {"dim": (100, 100), "n3": (0.1, 0.05), "learning_rate": (0.004, 0.004), "epochs": (12, 4)},
+        {"table": "r-gcn", "relation_scale": 0.5},
+    ),
+}
+COMPARISON_MODELS = (*FAST, "neural-lp")
+UNKNOWN_MODEL = Tuned({"dura": (0.05, 0.03), "learning_rate": (0.004, 0.004)})
+BEST_COMPLEX = TRILINEAR.changed(dim=(800, 800))
+
+
+def fast(model: str, tuned: Tuned, graph: Profile) -> dict[str, Any]:
+    return along_paths(model, graph) if graph.paths else tuned.settings(graph)
+
+
+def neural_lp(graph: Profile) -> dict[str, Any]:
+    """Its weights belong to relations, so the steps that it needs do not grow with the facts."""
+    return {
+        "dim": 64,
+        "hub_power": 0.5,
         "objective": "sampled",
-        "batch_size": batch_size,
-        "block_size": batch_size // (16 if graph.relations < 16 else 32),
-        "shuffle_blocks": True,
-        "sampler": "range",
-        "degree_power": 0.5,
-        "untyped_share": 0.12,
-        "negatives": min(256, graph.entities),
-        "epoch_steps": int(np.clip(graph.triples // 10_000 * 25, 100, 250)),
+        "batch_size": 64,
+        "negatives": min(2000, graph.entities),
+        "share_negatives": "batch",
+        "sampler": "degree" if graph.entities > 2000 else "uniform",
+        "mask_known": True,
+        "thinning": 0.25,
+        "epoch_steps": 100 if graph.relations < 20 else 250,
         "epochs": 4,
-        "table_update": "rows",
-        "table_rate": 0.06,
-        "warmup_steps": 20,
+        "learning_rate": 0.02,
+        "warmup_steps": 10,
         "fade_share": 0.5,
         "validate_every": 4,
-        **FAST[model],
     }
-    if graph.paths:
-        values |= {
-            "single_epochs": 2,
-            "single_table_rate": 0.05,
-            "walks": min(20.0, MOST_WALKS / graph.triples),
-            "epochs": 12,
-        }
-    return values
-
-
-def paper(model: str, graph: Profile) -> dict[str, Any]:
-    """Guu, Miller and Liang's code. An epoch is a thousand steps."""
-    values = {
-        "entity_scale": 0.1,
-        "unit_entities": True,
-        "objective": "two-sided",
-        "hinge": "max" if model == "rescal" else "mean",
-        "batch_size": 300,
-        "block_size": 10,
-        "corrupt": "tail",
-        "tie_inverses": True,
-        "table_update": "clipped",
-        "touched_l2": 2e-4,
-        "epoch_steps": 1000,
-        "epochs": 40,
-        "learning_rate": 0.1,
-        "validate_every": 5,
-    }
-    stages = {"single_epochs": 40, "single_learning_rate": 0.1, "learning_rate": 0.01}
-    return values | stages if graph.paths else values
 
 
 def recipes(model: str) -> dict[str, Recipe]:
-    single = {"freebase": {"epochs": 60, "learning_rate": 0.05}}
-    stages = {"single_epochs": 60, "single_learning_rate": 0.05, "epochs": 70}
-    with_paths = {"freebase": single["freebase"] | stages}
-    return {
-        "fast": Recipe(partial(fast, model)),
-        "paper": Recipe(partial(paper, model), "none", single, with_paths=with_paths),
-    }
-
-
-def near_recipe(recipe: ComposableSettings) -> Space:
-    return {
-        "learning_rate": Interval.around(recipe.learning_rate, 3),
-        "table_rate": Interval.around(recipe.table_rate or recipe.learning_rate, 3),
-        "logit_scale": Interval.around(recipe.logit_scale, 2),
-        "entity_dropout": Interval(0.0, 0.3),
-    }
-
-
-SPACES = {"default": near_recipe}
+    if model == "neural-lp":
+        return {"fast": Recipe(neural_lp, "none")}
+    found = {"fast": Recipe(partial(fast, model, FAST[model]))}
+    if model in ("rescal", "distmult", "transe"):
+        found["paper"] = paper_recipe(model)
+    if model == "complex":
+        found["best"] = Recipe(partial(fast, model, BEST_COMPLEX))
+    return found

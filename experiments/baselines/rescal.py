@@ -5,11 +5,12 @@ import numpy as np
 import tensorflow as tf
 
 from common.arrays import Floats
-from common.model import ComposableModel
+from common.composable import ComposableModel
+from common.settings import ComposableArchitecture
 
 
 @keras.saving.register_keras_serializable("kgkeras")
-class RESCAL(ComposableModel):
+class RESCAL(ComposableModel[ComposableArchitecture]):
     """Nickel, Tresp and Kriegel (2011): score = e_s' W_r e_o.
 
     They fitted it to the whole tensor by squared error. Here it takes any objective.
@@ -21,5 +22,5 @@ class RESCAL(ComposableModel):
     def move(self, vectors: tf.Tensor, weights: tf.Tensor) -> tf.Tensor:
         return tf.matmul(vectors, weights)
 
-    def transposed(self, weights: Floats) -> Floats:
-        return weights.transpose(0, 2, 1)
+    def transposed(self, weights: tf.Tensor) -> tf.Tensor:
+        return tf.transpose(weights, (0, 2, 1))

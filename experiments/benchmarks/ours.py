@@ -2,6 +2,7 @@
 
 import itertools
 import tempfile
+import time
 import timeit
 from typing import Any
 
@@ -10,7 +11,11 @@ import numpy as np
 import tensorflow as tf
 
 import kgkeras
+from common.datasets import load_graph
+from common.ranking import filtered_ranks
+from common.scoring import ModelScorer
 from experiments.assembly import build_examples, build_model, build_trainer
+from experiments.benchmarks.arrays import validation_sample
 from experiments.benchmarks.worker import Done
 from experiments.job import plan_job
 
@@ -78,6 +83,38 @@ def reach(done: Done, data: str, mrr: float) -> None:
             callbacks=[keras.callbacks.LambdaCallback(on_epoch_end=check)],
         )
     raise RuntimeError(f"Training ended below a validation MRR of {mrr}.")
+
+
+def seconds_to_reach(data: str, model: str, mrr: float) -> float | None:
+    """Of `kgkeras.train`, up to the first epoch that reaches this MRR on the peers' sample.
+
+    Reading and compiling count. As for the peer, the clock stops for validation.
+    """
+    graph, reached = load_graph(data), []
+    sample = graph.both_directions(validation_sample(graph))
+    known = graph.index(graph.train, graph.valid)
+
+    class Watching(keras.callbacks.Callback):
+        def on_train_begin(self, logs: Any) -> None:
+            self._scorer, self._began = ModelScorer(self.model.model), began
+
+        def on_epoch_end(self, epoch: int, logs: Any) -> None:
+            seconds = time.perf_counter() - self._began
+            self._scorer.refresh()
+            if np.mean(1 / filtered_ranks(self._scorer, sample, known)) >= mrr:
+                reached.append(seconds)
+                raise KeyboardInterrupt
+            self._began = time.perf_counter() - seconds
+
+    began, settings = time.perf_counter(), {"validate_every": ENDLESS["validate_every"]}
+    with tempfile.TemporaryDirectory() as out:
+        try:
+            options: dict[str, Any] = {"words": "none", "test": False, "callbacks": [Watching()]}
+            kgkeras.train(data, model, settings=settings, out=out, **options)
+        except KeyboardInterrupt:
+            if not reached:
+                raise
+    return reached[0] if reached else None
 
 
 def product(done: Done, rows: int, inner: int, columns: int) -> None:

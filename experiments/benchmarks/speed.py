@@ -17,6 +17,7 @@ import numpy as np
 
 from common.datasets import load_graph
 from common.lazy import resolve
+from experiments.benchmarks.arrays import write_arrays
 from experiments.benchmarks.race import Contender, Result, race, started
 
 EXACT_SETS = ("wn18rr", "fb15k-237")
@@ -107,6 +108,9 @@ class Bench:
     def agreement(self) -> None:
         resolve("experiments.benchmarks.agreement:report")()
 
+    def ranks(self) -> None:
+        resolve("experiments.benchmarks.ranks:report")(self.peers_python, self.scratch)
+
     def _beside_product(
         self, contenders: Mapping[str, Contender], data: str, rows: int, products: int
     ) -> dict[str, Result]:
@@ -123,23 +127,12 @@ class Bench:
     def _peer(
         self, job: str, data: str, environment: Mapping[str, str] = KEEP_MEMORY, **arguments: Any
     ) -> Contender:
-        graph, path = graph_of(data), self.scratch / f"{data}.npz"
-        known = np.concatenate([graph.train.facts, graph.valid.facts, graph.test.facts])
-        np.savez(
-            path,
-            entities=len(graph.entities),
-            relations=len(graph.relations),
-            train=graph.both_directions(graph.train.facts),
-            test=graph.both_directions(graph.test.facts),
-            known=graph.both_directions(known),
-        )
+        path = write_arrays(graph_of(data), self.scratch / f"{data}.npz")
         address = f"experiments.benchmarks.peers.{job}"
-        return Contender(
-            address, {"arrays": str(path), **arguments}, self.peers_python, environment
-        )
+        return Contender(address, {"arrays": path, **arguments}, self.peers_python, environment)
 
 
-PARTS = ("exact", "ranking", "convergence", "ntn", "fit", "agreement")
+PARTS = ("exact", "ranking", "convergence", "ntn", "fit", "agreement", "ranks")
 
 
 def _ours(job: str, **arguments: Any) -> Contender:

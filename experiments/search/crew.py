@@ -1,14 +1,16 @@
 """The worker processes of one machine. Trials run apart, so that any one of them can die."""
 
 import os
-import pickle
 import subprocess
 import sys
 import uuid
 from contextlib import suppress
+from dataclasses import replace
 from itertools import count
 from pathlib import Path
 from typing import Self
+
+import cloudpickle
 
 from common.errors import UserError
 from experiments.folders import DiskFull
@@ -27,7 +29,8 @@ class Crew:
     def __init__(self, plan: SearchPlan, folder: SearchFolder, address: str, size: int) -> None:
         self.name = uuid.uuid4().hex[:8]
         self._folder, self._address, self._size = folder, address, size
-        self._orders = pickle.dumps((plan, SearchFolder(folder.path.absolute())))
+        # Unlike pickle, this can send a model that a script or a notebook defined.
+        self._orders = cloudpickle.dumps((plan, replace(folder, path=folder.path.absolute())))
         self._workers: dict[str, subprocess.Popen[bytes]] = {}
         self._names = (f"{self.name}-{number}" for number in count(1))
 

@@ -14,6 +14,7 @@ from common.console import say
 from common.storage import DRAFT, reading, replacing, write_json
 from experiments.config import job_config, require_same, require_same_job
 from experiments.folders import require_unused
+from experiments.model_entry import ModelEntry
 from experiments.run_folder import RunFolder
 from experiments.search.plan import SearchPlan
 
@@ -37,13 +38,14 @@ class Outcome:
 @dataclass(frozen=True)
 class SearchFolder:
     path: Path
+    named: ModelEntry | None = None
 
     @property
     def best(self) -> RunFolder:
-        return RunFolder(self.path / "best")
+        return RunFolder(self.path / "best", self.named)
 
     def trial(self, number: int) -> RunFolder:
-        return RunFolder(self.path / "trials" / f"{number:03}")
+        return RunFolder(self.path / "trials" / f"{number:03}", self.named)
 
     def check(self, plan: SearchPlan | None) -> None:
         """Refuse a folder that holds anything but this search."""

@@ -8,7 +8,6 @@ from common.errors import UserError, unknown
 from common.settings import METRICS, is_read
 from common.space import Interval, Options, Range, Space
 from experiments.job import Job
-from experiments.registry import find_model
 
 TUNERS = ("random", "hyperband", "bayesian")
 # These decide how the text is read, or what a score means.
@@ -36,11 +35,11 @@ def plan_search(
     tuner: str,
     histograms: bool = False,
 ) -> SearchPlan:
-    spaces, space_name, tuner = find_model(job.model).spaces, space_name.lower(), tuner.lower()
+    spaces, space_name, tuner = job.model.spaces, space_name.lower(), tuner.lower()
     if tuner not in TUNERS:
         raise unknown("tuner", tuner, TUNERS)
     if space_name != "none" and space_name not in spaces:
-        raise unknown(f"{job.model} space", space_name, [*spaces, "none"])
+        raise unknown(f"{job.model.name} space", space_name, [*spaces, "none"])
     if not job.graph.aimed(job.graph.valid).truth.any():
         raise UserError("A search needs validation facts, and this graph has none to spare.")
     declared = {} if space_name == "none" else spaces[space_name](job.settings)

@@ -7,9 +7,12 @@ from typing import Any
 import kgkeras
 from kgkeras.cli.parser import DATA_OPTIONS, Commands, Flags, Parser, picked
 
+SHOWN_RULES = 10
+
 
 def train(flags: Flags) -> None:
     """Train a model, evaluate it and write the run folder."""
+    from kgkeras.cli.screen import print_answers, show
     from kgkeras.cli.summary import print_run
 
     own = picked(flags, "resume", "start_from", "refit", "paths")
@@ -18,6 +21,9 @@ def train(flags: Flags) -> None:
         print(json.dumps({"run": str(run.path), **run.metrics}, indent=2))
     else:
         print_run(str(run.path), run.config, run.metrics)
+        if run.config["settings"]["table"] == "facts":
+            print_answers(run.rules(top=1).nlargest(SHOWN_RULES, "weight"))
+            show("These are its strongest rules. kgkeras rules lists more.")
 
 
 def tune(flags: Flags) -> None:
@@ -39,7 +45,7 @@ def tune(flags: Flags) -> None:
 
 def join(flags: Flags) -> None:
     """Add this machine's workers to a running search."""
-    kgkeras.join(flags.search, workers=flags.workers)
+    kgkeras.join(flags.search, flags.model, workers=flags.workers)
 
 
 def register(commands: Commands) -> None:
@@ -49,7 +55,7 @@ def register(commands: Commands) -> None:
     own.add_switch("resume", False, "go on with the run in --out, if there is one")
     own.add_argument("--start_from", metavar="RUN", help="keep its weights, for a grown graph")
     own.add_switch("refit", False, "after measuring, train again on all facts")
-    own.add_switch("paths", False, "go on to paths: rescal (then default), distmult or transe")
+    own.add_switch("paths", False, "go on to paths, with rescal or another model that composes")
 
     own = commands.add(tune)
     _add_job_flags(own)
@@ -75,15 +81,20 @@ def register(commands: Commands) -> None:
 
     own = commands.add(join, has_result=False)
     own.add_argument("search", metavar="DIR", help="the search's folder, on a shared disk")
+    own.add_own_model()
     own.add_argument("--workers", type=int, default=1, metavar="N", help="default: 1")
 
 
 def _add_job_flags(own: Parser) -> None:
     own.add_data()
     own.add_argument("--entity_descriptions", metavar="FILE", help="rows of a label and its text")
-    own.add_argument("--model", help="hyper-plus (default), hyper, ntn, rescal, distmult or transe")
     own.add_argument(
-        "--recipe", default="fast", help="fast (default), paper, best (HypER), paper-baseline (NTN)"
+        "--model",
+        help="hyper-plus (default), hyper, ntn, rescal, lfm, transe, distmult, complex, hole, "
+        "toruse, er-mlp, conve, rtn, r-gcn, neural-lp, or your own as MODULE:CLASS",
+    )
+    own.add_argument(
+        "--recipe", default="fast", help="fast (default); for some models paper or best"
     )
     own.add_argument(
         "--set",

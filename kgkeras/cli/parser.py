@@ -23,6 +23,9 @@ class Parser(argparse_flags.ArgumentParser):
         self.add_argument(f"--{name}", action="store_true", default=default, help=helps[0])
         self.add_argument(f"--no{name}", action="store_false", dest=name, help=helps[1])
 
+    def add_own_model(self) -> None:
+        self.add_argument("--model", metavar="MODULE:CLASS", help="needed if it is your own")
+
     def add_format(self) -> None:
         self.add_argument(
             "--columns",

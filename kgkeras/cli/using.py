@@ -20,7 +20,9 @@ def evaluate(flags: Flags) -> None:
     from kgkeras.cli.path_tables import print_path_figures
     from kgkeras.cli.summary import print_metrics
 
-    metrics = kgkeras.load(flags.run).evaluate(flags.file, **picked(flags, "completion", *FORMAT))
+    metrics = kgkeras.load(flags.run, flags.model).evaluate(
+        flags.file, **picked(flags, "completion", *FORMAT)
+    )
     if flags.json:
         print(json.dumps(metrics, indent=2))
     else:
@@ -66,11 +68,18 @@ def similar(flags: Flags) -> None:
     _answer(flags, lambda run: run.similar(flags.entity, top=flags.top))
 
 
+def rules(flags: Flags) -> None:
+    """List the rules that a neural-lp run has learned for each relation."""
+    _answer(flags, lambda run: run.rules(**picked(flags, "relation", "top")))
+
+
 def export(flags: Flags) -> None:
     """Write labelled embeddings, or a SavedModel that takes and returns labels."""
     from common.console import say
 
-    kgkeras.load(flags.run).export(**picked(flags, "out", "format", "relations", "overwrite"))
+    kgkeras.load(flags.run, flags.model).export(
+        **picked(flags, "out", "format", "relations", "overwrite")
+    )
     say(f"Wrote {flags.out}")
 
 
@@ -78,6 +87,7 @@ def register(commands: Commands) -> None:
     def add(command: Callable[[Flags], None], has_result: bool = True) -> Parser:
         own = commands.add(command, has_result)
         own.add_argument("run", metavar="RUN", help="a run folder")
+        own.add_own_model()
         return own
 
     def add_listing(command: Callable[[Flags], None], top: int) -> Parser:
@@ -120,6 +130,9 @@ def register(commands: Commands) -> None:
     own = add_listing(similar, 10)
     own.add_argument("entity", metavar="ENTITY", help="a label or name")
 
+    own = add_listing(rules, 5)
+    own.add_argument("--relation", action="append", metavar="R", help="may be repeated")
+
     own = add(export, has_result=False)
     own.add_argument("--out", metavar="PATH", required=True)
     own.add_argument("--format", help="numpy, tsv, csv, parquet, word2vec or savedmodel")
@@ -137,7 +150,7 @@ def _answer(
     from kgkeras.cli.screen import print_answers
     from kgkeras.table_files import as_json, table_writer
 
-    run = kgkeras.load(flags.run)
+    run = kgkeras.load(flags.run, flags.model)
     write = table_writer(flags.out, flags.overwrite) if flags.out else None
     table = ask(run)
     if table.empty and empty:

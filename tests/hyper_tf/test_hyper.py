@@ -113,7 +113,7 @@ def test_map_dropout_drops_whole_maps_for_each_example():
 
 
 def test_the_penalties_give_their_formulas_and_leave_the_norms_alone():
-    weights = {"cubic_penalty": 0.3, "relation_prediction": 0.7}
+    weights = {"n3": 0.3, "relation_prediction": 0.7}
     model = scramble(HypER(12, 3, **SMALL, **NO_DROPOUT, **weights))
     subjects, answers = np.random.default_rng(0).integers(12, size=(2, 4, 3))
     relations, training = np.array([1, 5, 1, 2]), Training(tf.ones((4, 3)), tf.constant([0, 0]))

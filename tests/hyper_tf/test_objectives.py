@@ -6,7 +6,7 @@ from scipy.special import logsumexp
 from common.dropout import Training
 from common.fact_filter import FactFilter
 from hyper_tf import HypER, SampledSoftmax
-from hyper_tf.objectives import fused_cross_entropy
+from hyper_tf.objectives import SampledSigmoid, fused_cross_entropy
 from tests.support import embedded, scramble
 
 
@@ -88,3 +88,25 @@ def test_block_answers_and_neighbours_are_rivals_and_known_answers_are_not():
     ]
     objective = SampledSoftmax(FactFilter(facts, 12), block_rivals=True, neighbour_weight=5)
     assert float(objective(model, batch, entities, training)) == pytest.approx(np.mean(losses))
+
+
+def test_sampled_sigmoid_weighs_each_rival_by_its_count():
+    model = scramble(HypER(12, 3, dim=10, input_dropout=0, map_dropout=0, hidden_dropout=0))
+    ids = {"subjects": [[0, 1]], "answers": [[3, 1]], "negatives": [3, 7]}
+    counts = np.array([2, 0.25], np.float32)
+    training = Training(tf.ones((1, 2)), tf.constant([0, 0]))
+    batch = {
+        "relations": tf.constant([4]),
+        "answers_log_count": tf.ones((1, 2)),
+        "negatives_log_count": tf.math.log(counts),
+    }
+    entities = {name: embedded(model, value) for name, value in ids.items()}
+    everyone = model.table.all_vectors()
+    scores = model.one_vs_all(entities["subjects"], batch["relations"], everyone, training).numpy()
+    true, false = np.logaddexp(0, -scores), np.logaddexp(0, scores)
+    losses = [
+        true[0, 3] + false[0, 0] + false[0, 7] * 4,
+        true[1, 1] + false[1, 3] / 2 + false[1, 7] * 4,
+    ]
+    loss = SampledSigmoid()(model, batch, entities, training)
+    assert float(loss) == pytest.approx(np.mean(losses), rel=1e-5)

@@ -18,7 +18,7 @@ def train_ntn(done: Done, arrays: str, batch_size: int, negatives: int) -> None:
         def post_batch(self, epoch: int, batch: Any, **kwargs: Any) -> None:
             done(batch_size)
 
-    triples = _training_triples(np.load(arrays))
+    triples = training_triples(np.load(arrays))
     model = NTN(triples_factory=triples, embedding_dim=100, num_slices=4, random_seed=0)
     loop = SLCWATrainingLoop(
         model=model.to(DEVICE),
@@ -33,9 +33,9 @@ def train_ntn(done: Done, arrays: str, batch_size: int, negatives: int) -> None:
 def rank(done: Done, arrays: str, model: str, dim: int, batch_size: int) -> None:
     graph = np.load(arrays)
     # With inverse relations a head query is a tail query, which PyKEEN scores far faster.
-    triples = _training_triples(graph, inverses=True)
+    triples = training_triples(graph, inverses=True)
     scorer = model_resolver.make(model, triples_factory=triples, embedding_dim=dim, random_seed=0)
-    known, test = _forward(graph["known"]), _forward(graph["test"])
+    known, test = forward(graph["known"]), forward(graph["test"])
     while True:
         RankBasedEvaluator(metrics=["mrr"], add_defaults=False).evaluate(
             scorer.to(DEVICE),
@@ -48,10 +48,10 @@ def rank(done: Done, arrays: str, model: str, dim: int, batch_size: int) -> None
         done(2 * len(test))
 
 
-def _training_triples(graph: Any, inverses: bool = False) -> CoreTriplesFactory:
+def training_triples(graph: Any, inverses: bool = False) -> CoreTriplesFactory:
     sizes = int(graph["entities"]), int(graph["relations"])
-    return CoreTriplesFactory(_forward(graph["train"]), *sizes, create_inverse_triples=inverses)
+    return CoreTriplesFactory(forward(graph["train"]), *sizes, create_inverse_triples=inverses)
 
 
-def _forward(both_directions: Any) -> torch.Tensor:
+def forward(both_directions: Any) -> torch.Tensor:
     return torch.tensor(both_directions[: len(both_directions) // 2]).long()

@@ -1,0 +1,74 @@
+"""A user's own model, given as a class or as `module:Class`."""
+
+import sys
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from common.errors import UserError
+from common.lazy import resolve
+from common.recipes import Profile, Recipe
+from common.settings import Settings
+from common.space import Space
+from experiments.baselines.recipes import UNKNOWN_MODEL, fast
+from experiments.baselines.spaces import near_recipe
+from experiments.model_entry import ModelEntry, settings_for
+
+# Fields whose defaults a recipe may replace, unless a user's architecture declares them anew.
+OUR_MODULES = ("common.settings", "pydantic.main", "builtins")
+
+
+def is_address(name: str) -> bool:
+    return ":" in name
+
+
+def class_name(address: str) -> str:
+    return address.rpartition(":")[2]
+
+
+def own_entry(model: str | type) -> ModelEntry:
+    kind = _imported(model) if isinstance(model, str) else model
+    if not (isinstance(kind, type) and issubclass(kind, resolve("common.model:GraphModel"))):
+        raise UserError(f"{model} is no model. Give a subclass of common.model.GraphModel.")
+    own: Any = kind
+    name = model if isinstance(model, str) else f"{kind.__module__}:{kind.__name__}"
+    settings = settings_for(own.architecture_type)
+    if strangers := {*own.recipe_changes, *own.search_space} - settings.model_fields.keys():
+        raise UserError(f"{name} has no setting {min(strangers)!r} for its recipe or its search.")
+    recipes = {"fast": Recipe(partial(_fast, own, settings))}
+    return ModelEntry(name, kind, settings, recipes, {"default": partial(_space, own)})
+
+
+def _imported(address: str) -> Any:
+    """The module is installed, or in the current folder, or given as the path of its file."""
+    module, _, name = address.rpartition(":")
+    folder = Path()
+    if module.endswith(".py"):
+        folder, module = Path(module).expanduser().parent, Path(module).stem
+    if (place := str(folder.resolve())) not in sys.path:
+        sys.path.append(place)
+    if not all(part.isidentifier() for part in (*module.split("."), name)):
+        raise UserError(f"Give your own model as MODULE:CLASS or FILE.py:CLASS, not {address!r}.")
+    try:
+        found = resolve(f"{module}:")
+    except ModuleNotFoundError as error:
+        raise UserError(f"{address} cannot be imported: {error}.") from error
+    if not hasattr(found, name):
+        raise UserError(f"{found.__file__} has no class {name}.")
+    return getattr(found, name)
+
+
+def _fast(kind: Any, settings: type[Settings], graph: Profile) -> dict[str, Any]:
+    declared = {
+        name
+        for base in kind.architecture_type.__mro__
+        if base.__module__ not in OUR_MODULES
+        for name in vars(base).get("__annotations__", ())
+    }
+    usual = fast("", UNKNOWN_MODEL, graph)
+    kept = usual.keys() & settings.model_fields.keys() - declared
+    return {name: usual[name] for name in kept} | dict(kind.recipe_changes)
+
+
+def _space(kind: Any, recipe: Settings) -> Space:
+    return {**near_recipe(recipe), **kind.search_space}

@@ -1,0 +1,26 @@
+"""A model's rules, by label."""
+
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from common.arrays import Ints
+from common.graph import Graph
+
+if TYPE_CHECKING:
+    from common.model import GraphModel
+
+
+def learned_rules(
+    model: "GraphModel[Any]", graph: Graph, relations: Ints | None, top: int
+) -> pd.DataFrame | None:
+    count, rows = len(graph.relations), []
+    labels = [*graph.relations, *(f"^{label}" for label in graph.relations)]
+    for relation in np.flatnonzero(~graph.untrained_relations) if relations is None else relations:
+        for asked in (int(relation), int(relation) + count):
+            if (rules := model.rules(asked, top)) is None:
+                return None
+            chains = (" → ".join(labels[step] for step in rule.steps) for rule in rules)
+            rows += [(labels[asked], x, rule.weight) for x, rule in zip(chains, rules, strict=True)]
+    return pd.DataFrame(rows, columns=["relation", "rule", "weight"])
