@@ -23,25 +23,25 @@ class ComplEx(TrilinearModel[ComplExArchitecture]):
         return np.repeat([1.0, 0.0], self.architecture.dim // 2)
 
     def move(self, vectors: tf.Tensor, weights: tf.Tensor) -> tf.Tensor:
-        return _times(vectors, weights[:, None])
+        return times(vectors, weights[:, None])
 
     def transposed(self, weights: tf.Tensor) -> tf.Tensor:
-        return _conjugate(weights)
+        return conjugate(weights)
 
     def pair_vectors(
         self, subjects: tf.Tensor, objects: tf.Tensor, training: Training
     ) -> tf.Tensor:
-        return _times(_conjugate(subjects), objects)
+        return times(conjugate(subjects), objects)
 
     def cubes(self, vectors: tf.Tensor) -> tf.Tensor:
         squares = sum(map(tf.square, tf.split(vectors, 2, -1)))
         return squares * tf.sqrt(squares + 1e-12)
 
 
-def _times(first: tf.Tensor, second: tf.Tensor) -> tf.Tensor:
+def times(first: tf.Tensor, second: tf.Tensor) -> tf.Tensor:
     (a, b), (c, d) = tf.split(first, 2, -1), tf.split(second, 2, -1)
     return tf.concat([a * c - b * d, a * d + b * c], -1)
 
 
-def _conjugate(vectors: tf.Tensor) -> tf.Tensor:
+def conjugate(vectors: tf.Tensor) -> tf.Tensor:
     return vectors * np.repeat([1.0, -1.0], vectors.shape[-1] // 2)

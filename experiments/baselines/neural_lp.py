@@ -78,7 +78,8 @@ class NeuralLP(GraphModel[NeuralLPArchitecture]):
 
         for mix, shares in zip(mixes, recalls, strict=False):
             reached = step(recalled(shares), mix)
-            memory.append(reached / (tf.reduce_sum(reached, 0) + FLOOR))
+            totals = tf.reduce_sum(reached, 0)
+            memory.append(reached / tf.where(totals > FLOOR, totals, 1.0))
         vectors = tf.reshape(tf.transpose(recalled(recalls[-1])), (-1, size, entities))
         return Query(subjects, relations, vectors)
 

@@ -1,5 +1,6 @@
 """The `fast` and `best` recipes of the comparison models, for single facts."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -14,7 +15,7 @@ SHARED: Ranges = {
     "negatives": (600, 450),
     "epochs": (20, 10),
     "learning_rate": (0.01, 0.01),
-    "table_rate": (0.2, 0.15),
+    "table_rate": (0.3, 0.3),
     "entity_scale": (0.02, 0.02),
     "entity_dropout": (0.0, 0.0),
     "word_length": (2.0, 2.0),
@@ -34,74 +35,101 @@ class Tuned:
 
     def settings(self, graph: Profile) -> dict[str, Any]:
         ranges, restated = {**SHARED, **self.ranges}, {"thinning": (0.0, 0.0)}
-        return sampled_training(ranges, restated, self.small, graph) | dict(self.fixed)
+        values = sampled_training(ranges, restated, self.small, graph)
+        return values | {"validate_every": math.ceil(values["epochs"] / 2), **self.fixed}
 
     def changed(self, **ranges: tuple[float, float]) -> "Tuned":
         return replace(self, ranges={**self.ranges, **ranges})
 
 
-NEAR_IDENTITY = {"relation_identity": True, "relation_scale": 0.01}
-TRILINEAR = Tuned({"n3": (0.1, 0.05), "relation_prediction": (0.0, 1.0)}, {"relation_scale": 0.5})
+DIAGONAL = Tuned({"learning_rate": (0.04, 0.025), "relation_prediction": (0.0, 1.0)})
+COMPLEX = DIAGONAL.changed(dura=(0.05, 0.04), relation_scale=(1.0, 0.05), epochs=(16, 10))
+# Their scores cost far more than a product, so they meet few rivals, of the right type.
+FEW_RIVALS = {
+    "sampler": "range",
+    "share_negatives": "block",
+    "untyped_share": 0.25,
+    "block_rivals": False,
+}
 FAST = {
     "rescal": Tuned(
-        {"dim": (100, 100), "dura": (0.05, 0.03), "learning_rate": (0.004, 0.004)}, NEAR_IDENTITY
+        {
+            "dim": (128, 100),
+            "dura": (0.07, 0.04),
+            "learning_rate": (0.006, 0.004),
+            "epochs": (16, 6),
+        },
+        {"relation_scale": 0.07},
     ),
     "lfm": Tuned(
-        {"dura": (0.05, 0.03), "dim": (100, 100)},
-        NEAR_IDENTITY | {"link": "sigmoid", "sparsity": 1e-4},
+        {"dim": (100, 100), "dura": (0.04, 0.02), "epochs": (14, 6)},
+        {"link": "sigmoid", "sparsity": 1e-4, "relation_scale": 0.7},
     ),
     "transe": Tuned(
-        {"table_rate": (0.1, 0.05)}, {"distance": "l2", "logit_scale": 4.0, "relation_scale": 0.02}
+        {"table_rate": (0.1, 0.05), "learning_rate": (0.004, 0.004), "epochs": (14, 6)},
+        {"distance": "l2", "logit_scale": 4.0, "relation_scale": 0.02},
     ),
-    "distmult": TRILINEAR,
-    "complex": TRILINEAR,
+    "distmult": DIAGONAL.changed(n3=(0.1, 0.05), relation_scale=(1.0, 0.05)),
+    "complex": COMPLEX,
     "hole": Tuned(
-        {"dura": (0.05, 0.03), "learning_rate": (0.002, 0.002)}, {"relation_scale": 0.05}
+        {
+            "dura": (0.05, 0.04),
+            "learning_rate": (0.003, 0.002),
+            "relation_scale": (0.07, 0.01),
+            "epochs": (12, 6),
+        }
     ),
     "toruse": Tuned(
-        {"dim": (100, 100), "table_rate": (0.05, 0.05), "learning_rate": (0.004, 0.004)},
-        {"logit_scale": 0.7, "relation_scale": 0.02},
+        {
+            "dim": (100, 100),
+            "table_rate": (0.05, 0.03),
+            "learning_rate": (0.004, 0.004),
+            "epochs": (12, 6),
+        },
+        {"logit_scale": 0.7, "relation_scale": 0.1},
     ),
     "er-mlp": Tuned(
-        {"dim": (64, 64), "hidden": (64, 64), "negatives": (48, 48), "entity_scale": (0.2, 0.2)},
         {
-            "logit_scale": 4.0,
-            "block_rivals": False,
-            "sampler": "range",
-            "share_negatives": "block",
-            "untyped_share": 0.2,
+            "dim": (64, 64),
+            "hidden": (64, 64),
+            "negatives": (48, 48),
+            "entity_scale": (0.1, 0.1),
+            "epochs": (12, 5),
+            "entity_dropout": (0.1, 0.1),
         },
+        FEW_RIVALS | {"logit_scale": 4.0},
         {"hidden": 128},
     ),
     "conve": Tuned(
         {
-            "filters": (8, 8),
-            "n3": (0.05, 0.05),
-            "learning_rate": (0.004, 0.004),
-            "input_dropout": (0.2, 0.2),
-            "hidden_dropout": (0.1, 0.1),
-            "query_gain": (0.3, 0.3),
+            "filters": (6, 6),
+            "epochs": (30, 14),
+            "n3": (0.05, 0.04),
+            "input_dropout": (0.2, 0.15),
+            "relation_scale": (0.05, 0.1),
+            "relation_prediction": (0.0, 0.0),
+            "query_gain": (0.5, 0.3),
         },
-        {"map_dropout": 0.0, "norm_momentum": 0.98, "relation_scale": 0.3},
+        {"map_dropout": 0.0, "hidden_dropout": 0.0, "norm_momentum": 0.98},
     ),
     "rtn": Tuned(
         {
-            "dim": (48, 48),
+            "dim": (48, 32),
             "negatives": (128, 128),
             "entity_scale": (0.1, 0.1),
-            "learning_rate": (0.004, 0.004),
-            "epochs": (12, 4),
+            "learning_rate": (0.006, 0.006),
+            "epochs": (8, 3),
         },
         {"table": "rtn", "table_edges": 2, "identity": 0.3, "tensor_scale": 0.02, "slices": 4},
     ),
     "r-gcn": Tuned(
-        {"dim": (100, 100), "n3": (0.1, 0.05), "learning_rate": (0.004, 0.004), "epochs": (12, 4)},
-        {"table": "r-gcn", "relation_scale": 0.5},
+        {"dim": (100, 100), "n3": (0.08, 0.04), "epochs": (10, 4), "relation_scale": (1.0, 1.0)},
+        {"table": "r-gcn"},
     ),
 }
 COMPARISON_MODELS = (*FAST, "neural-lp")
 UNKNOWN_MODEL = Tuned({"dura": (0.05, 0.03), "learning_rate": (0.004, 0.004)})
-BEST_COMPLEX = TRILINEAR.changed(dim=(800, 800))
+BEST_COMPLEX = COMPLEX.changed(dim=(600, 800), dura=(0.08, 0.05), epochs=(30, 20))
 
 
 def fast(model: str, tuned: Tuned, graph: Profile) -> dict[str, Any]:
@@ -120,7 +148,7 @@ def neural_lp(graph: Profile) -> dict[str, Any]:
         "sampler": "degree" if graph.entities > 2000 else "uniform",
         "mask_known": True,
         "thinning": 0.25,
-        "epoch_steps": 100 if graph.relations < 20 else 250,
+        "epoch_steps": 40 if graph.relations < 20 else 100,
         "epochs": 4,
         "learning_rate": 0.02,
         "warmup_steps": 10,
