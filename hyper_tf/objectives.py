@@ -167,13 +167,17 @@ class SampledSoftmax:
 
 
 class SampledSigmoid(SampledSoftmax):
-    """The same rivals under the logistic loss, each weighted by the inverse of its count."""
+    """The same rivals under the logistic loss, each weighted by the inverse of its count.
+
+    Their total T counts as log(1 + T), which is T when the model is right. Undamped, one rival that
+    stands for hundreds wrecks the step.
+    """
 
     def _losses(
         self, true: tf.Tensor, log_count: tf.Tensor, itself: tf.Tensor, rivals: list[Rivals]
     ) -> tf.Tensor:
-        losses = tf.nn.softplus(-true) + tf.nn.softplus(itself)
+        total = tf.nn.softplus(itself)
         for own in rivals:
             weights = tf.where(own.excluded, 0.0, tf.exp(-own.log_counts))
-            losses += tf.reshape(tf.reduce_sum(weights * tf.nn.softplus(own.logits), 1), true.shape)
-        return losses
+            total += tf.reshape(tf.reduce_sum(weights * tf.nn.softplus(own.logits), 1), true.shape)
+        return tf.nn.softplus(-true) + tf.math.log1p(total)

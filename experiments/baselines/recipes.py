@@ -62,7 +62,7 @@ FAST = {
         {"relation_scale": 0.07},
     ),
     "lfm": Tuned(
-        {"dim": (100, 100), "dura": (0.04, 0.02), "epochs": (14, 6)},
+        {"dim": (100, 100), "dura": (0.04, 0.02), "epochs": (14, 8)},
         {"link": "sigmoid", "sparsity": 1e-4, "relation_scale": 0.7},
     ),
     "transe": Tuned(
@@ -74,8 +74,8 @@ FAST = {
     "hole": Tuned(
         {
             "dura": (0.05, 0.04),
-            "learning_rate": (0.003, 0.002),
-            "relation_scale": (0.07, 0.01),
+            "learning_rate": (0.003, 0.008),
+            "relation_scale": (0.07, 0.05),
             "epochs": (12, 6),
         }
     ),
@@ -94,8 +94,9 @@ FAST = {
             "hidden": (64, 64),
             "negatives": (48, 48),
             "entity_scale": (0.1, 0.1),
-            "epochs": (12, 5),
-            "entity_dropout": (0.1, 0.1),
+            "epochs": (20, 8),
+            "entity_dropout": (0.25, 0.05),
+            "learning_rate": (0.006, 0.006),
         },
         FEW_RIVALS | {"logit_scale": 4.0},
         {"hidden": 128},
@@ -118,7 +119,8 @@ FAST = {
             "negatives": (128, 128),
             "entity_scale": (0.1, 0.1),
             "learning_rate": (0.006, 0.006),
-            "epochs": (8, 3),
+            "epochs": (10, 3),
+            "entity_dropout": (0.3, 0.15),
         },
         {"table": "rtn", "table_edges": 2, "identity": 0.3, "tensor_scale": 0.02, "slices": 4},
     ),

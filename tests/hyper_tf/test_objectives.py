@@ -105,8 +105,8 @@ def test_sampled_sigmoid_weighs_each_rival_by_its_count():
     scores = model.one_vs_all(entities["subjects"], batch["relations"], everyone, training).numpy()
     true, false = np.logaddexp(0, -scores), np.logaddexp(0, scores)
     losses = [
-        true[0, 3] + false[0, 0] + false[0, 7] * 4,
-        true[1, 1] + false[1, 3] / 2 + false[1, 7] * 4,
+        true[0, 3] + np.log1p(false[0, 0] + false[0, 7] * 4),
+        true[1, 1] + np.log1p(false[1, 3] / 2 + false[1, 7] * 4),
     ]
     loss = SampledSigmoid()(model, batch, entities, training)
     assert float(loss) == pytest.approx(np.mean(losses), rel=1e-5)
