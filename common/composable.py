@@ -15,7 +15,10 @@ C = TypeVar("C", bound=ComposableArchitecture)
 
 
 class ComposableModel(DotModel[C]):
-    """A subclass writes `identity`, `move` and `transposed`."""
+    """A subclass writes `identity`, `move` and `transposed`.
+
+    Unlike in most of these models' papers, a relation's inverse has weights of its own.
+    """
 
     architecture_type: type[ComposableArchitecture] = ComposableArchitecture
 

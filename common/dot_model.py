@@ -5,9 +5,8 @@ from typing import TypeVar
 import numpy as np
 import tensorflow as tf
 
-from common.arrays import Floats
+from common.arrays import Floats, Ints
 from common.dropout import Training
-from common.graph import Graph
 from common.model import Entities, GraphModel, Query, products
 from common.settings import DotArchitecture
 
@@ -23,7 +22,8 @@ class DotModel(GraphModel[D]):
     - `n3` (Lacroix, Usunier and Obozinski, 2018): the sum of |x|^3 over the score's `factors`.
     - `dura` (Zhang, Cai and Wang, 2020): the squared lengths of the query and the answer.
     - `relation_prediction` (Chen, Minervini, Riedel and Stenetorp, 2021): a softmax that tells a
-      pair's relation from others.
+      pair's relation from others. Only a `TrilinearModel` does so by its own scores, as they did.
+      Any other has a head for it, which teaches the entity vectors alone.
     """
 
     architecture_type: type[DotArchitecture] = DotArchitecture  # type: ignore[misc]
@@ -34,8 +34,8 @@ class DotModel(GraphModel[D]):
         if self.architecture.relation_prediction:
             self._create_relation_head()
 
-    def adapt(self, graph: Graph, relation_text: Floats | None) -> None:
-        counts = np.bincount(graph.train.facts[:, 1], minlength=self.relations)
+    def adapt(self, facts: Ints, relation_text: Floats | None) -> None:
+        counts = np.bincount(facts[:, 1], minlength=self.relations)
         self.relation_counts.assign(np.tile(counts, 2))
 
     def penalty(self, query: Query, answers: Entities, training: Training) -> tf.Tensor:

@@ -7,9 +7,8 @@ import keras
 import numpy as np
 import tensorflow as tf
 
-from common.arrays import Floats, random_stream
+from common.arrays import Floats, Ints, random_stream
 from common.dropout import Training
-from common.graph import Graph
 from common.settings import Architecture
 from common.space import Space
 from common.tables import EntityTable, FreeTable
@@ -91,6 +90,7 @@ class GraphModel(keras.Model, Generic[A]):
     has_entity_bias: ClassVar[bool] = False
     #: Whether `ask` scores every entity, so that one candidate costs as much as all.
     scores_everyone: ClassVar[bool] = False
+    learns_rules: ClassVar[bool] = False
     #: For a model from outside the package: its changes to the `fast` recipe and to the search.
     recipe_changes: ClassVar[Mapping[str, Any]] = {}
     search_space: ClassVar[Space] = {}
@@ -152,16 +152,20 @@ class GraphModel(keras.Model, Generic[A]):
         """A further loss for each true triple [G, B]."""
         return tf.zeros_like(training.mask)
 
-    def adapt(self, graph: Graph, relation_text: Floats | None) -> None:
+    def adapt(self, facts: Ints, relation_text: Floats | None) -> None:
         """Take what the model needs from the training facts, and from relation names."""
 
     def relation_embeddings(self) -> tf.Tensor | None:
         """[R, d], for a model that has one vector for each relation."""
         return None
 
-    def rules(self, relation: int, top: int) -> list[Rule] | None:
-        """The strongest rules for a directed relation, for a model that learns rules."""
-        return None
+    def comparable(self, vectors: tf.Tensor) -> tf.Tensor:
+        """Entity vectors in a form whose cosines tell how alike the entities are."""
+        return vectors
+
+    def rules(self, relation: int, top: int) -> list[Rule]:
+        """The strongest rules for a directed relation, if the model `learns_rules`."""
+        raise NotImplementedError
 
     def ask(self, subjects: Entities, relations: tf.Tensor, training: Training | None) -> Query:
         vectors = self.query_vectors(

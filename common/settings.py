@@ -35,10 +35,10 @@ OBJECTIVES_OF = {
     ),
     "label_smoothing": ("exact",),
 }
-
-
-def is_read(setting: str, objective: str) -> bool:
-    return objective in OBJECTIVES_OF.get(setting, (objective,))
+OF_ENTITY_VECTORS = (
+    *("entity_scale", "entity_dropout", "unit_entities", "table_update", "table_rate"),
+    *("word_length", "distinct_names", "screen_text"),
+)
 
 
 class Strict(BaseModel):
@@ -83,7 +83,8 @@ class Settings(GraphTableSettings):
     distinct_names: bool = True
     screen_text: bool = False
     word_length: PositiveFloat | None = None
-    relation_words: bool = False
+    #: Only a model that starts its relations from their names allows more.
+    relation_words: Literal[False] = False
     entity_dropout: DropoutRate = 0.0
     unit_entities: bool = False
 
@@ -126,6 +127,20 @@ class Settings(GraphTableSettings):
     validate_every: PositiveInt = 1
     patience: PositiveInt | None = None
     threshold: Literal["fitted", "zero"] = "fitted"
+
+    @property
+    def has_entity_vectors(self) -> bool:
+        return True
+
+    def condition_for(self, name: str) -> str | None:
+        """What a setting would need in order to have an effect. None if it has one."""
+        if self.objective not in OBJECTIVES_OF.get(name, (self.objective,)):
+            return f"objective={' or '.join(OBJECTIVES_OF[name])}"
+        if name in GraphTableSettings.model_fields and self.table not in ("r-gcn", "rtn"):
+            return "table=r-gcn or rtn"
+        if name in OF_ENTITY_VECTORS and not self.has_entity_vectors:
+            return "a model that has entity vectors"
+        return None
 
     @model_validator(mode="after")
     def _parts_fit_together(self) -> Self:

@@ -54,10 +54,10 @@ def build_model(job: Job) -> GraphModel[Any]:
     if names and settings.relation_words:
         blank = np.zeros((2 * len(graph.relations), dim))
         relation_text = names.relations().start(blank, None, job.seed + 1)
-    model.adapt(graph, relation_text)
+    model.adapt(graph.train.facts, relation_text)
     if job.earlier:
         inherit(model, graph, job.earlier)
-        model.adapt(graph, None)
+        model.adapt(graph.train.facts, None)
     return model
 
 

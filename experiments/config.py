@@ -7,6 +7,7 @@ from typing import Any
 
 from common.errors import UserError
 from experiments.job import Job
+from experiments.own_models import class_name
 
 FORMAT_VERSION = 1
 LIBRARIES = ("kgkeras", "tensorflow", "keras", "numpy")
@@ -35,7 +36,9 @@ def job_config(job: Job) -> dict[str, Any]:
 
 def require_same_job(path: Path, stored: Mapping[str, Any], wanted: Mapping[str, Any]) -> None:
     """Causes come before their effects: a seed changes a split, and the data changes settings."""
-    require_same(path, stored, wanted, ["model", "recipe", "seed", "start_from"])
+    if class_name(stored["model"]) != class_name(wanted["model"]):  # a user's class may move
+        require_same(path, stored, wanted, ["model"])
+    require_same(path, stored, wanted, ["recipe", "seed", "start_from"])
     if stored["data_checksum"] != wanted["data_checksum"]:
         raise UserError(
             f"{path} was made from other data: the facts, texts or target relations of "

@@ -17,7 +17,7 @@ from common.reading.folders import files_in
 from common.reading.options import FOUND_OUT, DataOptions
 from common.reading.tables import FRAME, name_of
 from common.recipes import Profile, Recipe
-from common.settings import OBJECTIVES_OF, GraphTableSettings, Settings, is_read
+from common.settings import GraphTableSettings, Settings
 from experiments.model_entry import ModelEntry
 from experiments.registry import (
     DEFAULT_MODEL,
@@ -229,19 +229,26 @@ def _defaults(
             *kind.model_fields.keys() - PathSettings.model_fields.keys(),
             "table",
             "distinct_names",
+            "unit_entities",
             *GraphTableSettings.model_fields,
         }
-        values |= earlier.settings.model_dump(include=kept)
+        unfit = set(NOT_WITH_PATHS if profile.paths else ())
+        values |= earlier.settings.model_dump(include=kept - unfit)
     return _validate(kind, values)
 
 
 def _changed(base: Settings, overrides: Mapping[str, Any], graph: Graph) -> Settings:
-    objective = overrides.get("objective", base.objective)
+    values = dict(base)
+    needs_every_row = overrides.get("objective") == "exact"
+    if base.table_update == "rows" and (
+        needs_every_row or overrides.get("table_update") == "dense"
+    ):
+        # The rate of row-wise Adagrad would be far too high for Adam.
+        values |= {"table_update": "dense", "table_rate": None}
+    settings = _validate(type(base), {**values, **overrides})
     for name in overrides:
-        if not is_read(name, objective):
-            readers = " or ".join(OBJECTIVES_OF[name])
-            raise UserError(f"{name} has an effect only with objective={readers}.")
-    settings = _validate(type(base), {**dict(base), **overrides})
+        if condition := settings.condition_for(name):
+            raise UserError(f"{name} has an effect only with {condition}.")
     if settings.task == "classification" and len(set(graph.aimed(graph.valid).truth)) < 2:
         raise UserError("task=classification needs both true and false validation triples.")
     return settings

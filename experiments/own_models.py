@@ -2,6 +2,7 @@
 
 import sys
 from functools import partial
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +14,7 @@ from common.space import Space
 from experiments.baselines.recipes import UNKNOWN_MODEL, fast
 from experiments.baselines.spaces import near_recipe
 from experiments.model_entry import ModelEntry, settings_for
+from paths_tf.settings import PathSettings
 
 # Fields whose defaults a recipe may replace, unless a user's architecture declares them anew.
 OUR_MODULES = ("common.settings", "pydantic.main", "builtins")
@@ -32,6 +34,11 @@ def own_entry(model: str | type) -> ModelEntry:
         raise UserError(f"{model} is no model. Give a subclass of common.model.GraphModel.")
     own: Any = kind
     name = model if isinstance(model, str) else f"{kind.__module__}:{kind.__name__}"
+    if taken := own.architecture_type.model_fields.keys() & PathSettings.model_fields.keys():
+        raise UserError(
+            f"{min(taken)} is a setting of training, so {name} cannot have a field of that name. "
+            "Rename the field, or give the value in recipe_changes."
+        )
     settings = settings_for(own.architecture_type)
     if strangers := {*own.recipe_changes, *own.search_space} - settings.model_fields.keys():
         raise UserError(f"{name} has no setting {min(strangers)!r} for its recipe or its search.")
@@ -42,19 +49,22 @@ def own_entry(model: str | type) -> ModelEntry:
 def _imported(address: str) -> Any:
     """The module is installed, or in the current folder, or given as the path of its file."""
     module, _, name = address.rpartition(":")
-    folder = Path()
-    if module.endswith(".py"):
-        folder, module = Path(module).expanduser().parent, Path(module).stem
-    if (place := str(folder.resolve())) not in sys.path:
-        sys.path.append(place)
+    file = Path(module).expanduser().resolve() if module.endswith(".py") else None
+    module = file.stem if file else module
     if not all(part.isidentifier() for part in (*module.split("."), name)):
         raise UserError(f"Give your own model as MODULE:CLASS or FILE.py:CLASS, not {address!r}.")
+    # Before the path grows, or TensorFlow would look there for its optional imports.
+    resolve("common.model:GraphModel")
+    if not find_spec(module.partition(".")[0]):
+        sys.path.append(str(file.parent if file else Path.cwd()))
     try:
         found = resolve(f"{module}:")
     except ModuleNotFoundError as error:
         raise UserError(f"{address} cannot be imported: {error}.") from error
+    if file and Path(getattr(found, "__file__", None) or "").resolve() != file:
+        raise UserError(f"The name {module} is taken by {found}. Rename {file}.")
     if not hasattr(found, name):
-        raise UserError(f"{found.__file__} has no class {name}.")
+        raise UserError(f"{found} has no class {name}.")
     return getattr(found, name)
 
 

@@ -44,7 +44,7 @@ _ENTRIES = [
     _baseline("toruse", "toruse:TorusE", own.TorusEArchitecture),
     _baseline("er-mlp", "er_mlp:ERMLP", own.ERMLPArchitecture),
     _baseline("conve", "conve:ConvE", own.ConvEArchitecture),
-    ModelEntry("rtn", "ntn_tf:NTN", NTNSettings, recipes("rtn"), SPACES),
+    ModelEntry("rtn", "ntn_tf:NTN", own.RTNSettings, recipes("rtn"), SPACES),
     ModelEntry(
         "r-gcn", BASELINES + "distmult:DistMult", own.RGCNSettings, recipes("r-gcn"), SPACES
     ),

@@ -24,7 +24,7 @@ class Text:
         """The vectors of names and descriptions, less those that `screen_text` finds useless."""
         if words == "none":
             return cls()
-        if str(settings.table) == "facts":
+        if not settings.has_entity_vectors:
             raise UserError("This model has no entity vectors to start from text: drop --words.")
         names = NameVectors(graph, words, settings.distinct_names and settings.table == "words")
         descriptions = None

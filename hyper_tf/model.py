@@ -4,10 +4,9 @@ import keras
 import numpy as np
 import tensorflow as tf
 
-from common.arrays import Floats
+from common.arrays import Floats, Ints
 from common.dot_model import DotModel
 from common.dropout import Training, dropout
-from common.graph import Graph
 from common.model import Entities, Query, per_query
 from common.weights import normal
 from hyper_tf.convolution import by_convolution, by_matrix, map_moments
@@ -67,8 +66,8 @@ class HypER(DotModel[HypERArchitecture]):
         if a.self_loop:
             self.loops = self.new_weight("loops", lambda _: np.zeros(directed))
 
-    def adapt(self, graph: Graph, relation_text: Floats | None) -> None:
-        super().adapt(graph, relation_text)
+    def adapt(self, facts: Ints, relation_text: Floats | None) -> None:
+        super().adapt(facts, relation_text)
         if relation_text is not None:
             self.relation_vectors.assign(relation_text)
 

@@ -44,7 +44,7 @@ class HypERArchitecture(DotArchitecture):
 
 
 class HypERSettings(Settings, HypERArchitecture):
-    pass
+    relation_words: bool = False  # type: ignore[assignment]
 
 
 def near_recipe(recipe: HypERSettings) -> Space:

@@ -143,3 +143,8 @@ class Vocabularies:
             *(self.of(role).encode(rows[role]) for role in COLUMNS), strict=True
         )
         return np.stack(ids, axis=1), first.mask(first == "", second.mask(second == "", third))
+
+
+def directed_labels(graph: Graph) -> list[str]:
+    """Every relation, and then every inverse."""
+    return [*graph.relations, *(BACKWARDS + graph.relations)]

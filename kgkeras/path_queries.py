@@ -12,7 +12,7 @@ from common.console import say
 from common.probability import temperature_of
 from common.questions import EntityQuestions
 from kgkeras.knowledge import Knowledge
-from kgkeras.labels import BACKWARDS
+from kgkeras.labels import directed_labels
 from paths_tf.edges import Edges
 from paths_tf.scoring import Composer
 from paths_tf.walker import Walker
@@ -88,7 +88,7 @@ class PathAnswerer:
         self, source: int, steps: Sequence[int], models: Mapping[str, Any]
     ) -> pd.DataFrame:
         rows, composers = [], {name: Composer(model) for name, model in models.items()}
-        directed = [*self._graph.relations, *(BACKWARDS + self._graph.relations)]
+        directed = directed_labels(self._graph)
         for length, relation in enumerate(steps, 1):
             query = np.array([source]), np.array([steps[:length]])
             reached = self._edges.denotations(*query)[:, 0] > 0

@@ -7,6 +7,7 @@ import pandas as pd
 
 from common.arrays import Ints
 from common.graph import Graph
+from kgkeras.labels import directed_labels
 
 if TYPE_CHECKING:
     from common.model import GraphModel
@@ -14,13 +15,11 @@ if TYPE_CHECKING:
 
 def learned_rules(
     model: "GraphModel[Any]", graph: Graph, relations: Ints | None, top: int
-) -> pd.DataFrame | None:
-    count, rows = len(graph.relations), []
-    labels = [*graph.relations, *(f"^{label}" for label in graph.relations)]
+) -> pd.DataFrame:
+    count, labels, rows = len(graph.relations), directed_labels(graph), []
     for relation in np.flatnonzero(~graph.untrained_relations) if relations is None else relations:
         for asked in (int(relation), int(relation) + count):
-            if (rules := model.rules(asked, top)) is None:
-                return None
+            rules = model.rules(asked, top)
             chains = (" → ".join(labels[step] for step in rule.steps) for rule in rules)
             rows += [(labels[asked], x, rule.weight) for x, rule in zip(chains, rules, strict=True)]
     return pd.DataFrame(rows, columns=["relation", "rule", "weight"])

@@ -65,6 +65,10 @@ class Run:
         """The vocabularies, and the splits on which the run was measured."""
         return self.folder.read_graph()
 
+    @property
+    def learns_rules(self) -> bool:
+        return self.folder.read_entry().kind.learns_rules
+
     def predict(
         self,
         head: str | None = None,
@@ -178,9 +182,9 @@ class Run:
         """
         require_positive(top=top or 0)
         chosen = None if relation is None else self._labels.of("relation").find_all(relation)
-        if (rules := learned_rules(self.model, self._learned, chosen, top)) is None:
+        if not self.learns_rules:
             raise UserError(f"{self.config['model']} learns no rules. neural-lp does.")
-        return rules
+        return learned_rules(self.model, self._learned, chosen, top)
 
     def similar(self, entity: str, *, top: int | None = 10) -> pd.DataFrame:
         """The entities whose vectors have the largest cosine with this one's."""
@@ -281,7 +285,7 @@ class Run:
 
     @cached_property
     def _directions(self) -> Floats:
-        vectors = self.embeddings().to_numpy()
+        vectors = np.asarray(self.model.comparable(self.embeddings().to_numpy()))
         return vectors / np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-12)
 
     @cached_property

@@ -18,8 +18,7 @@ class NTNArchitecture(Architecture):
 
 
 class NTNSettings(Settings, NTNArchitecture):
-    #: The NTN has no relation vectors to start from words.
-    relation_words: Literal[False] = False
+    pass
 
 
 def near_recipe(recipe: NTNSettings) -> Space:

@@ -9,7 +9,13 @@ from common.settings import Settings
 MOST_STEPS = 10
 #: These are read only with --paths.
 OF_PATHS_ALONE = ("single_epochs", "single_learning_rate", "single_table_rate", "walks")
-NOT_WITH_PATHS = ("mask_known", "neighbour_weight", "thinning", "train_limit")
+NOT_WITH_PATHS = (
+    "mask_known",
+    "neighbour_weight",
+    "thinning",
+    "train_limit",
+    "relation_prediction",
+)
 
 
 class PathSettings(Settings):

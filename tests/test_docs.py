@@ -12,7 +12,10 @@ ROOT = Path(__file__).parents[1]
 
 
 def test_every_setting_is_documented():
-    documented = set(re.findall(r"`(\w+)`", (ROOT / "docs/settings.md").read_text("utf-8")))
+    pages = "".join(
+        (ROOT / f"docs/{page}.md").read_text("utf-8") for page in ("settings", "models")
+    )
+    documented = set(re.findall(r"`(\w+)`", pages))
     assert {name for entry in MODELS.values() for name in entry.settings.model_fields} <= documented
 
 

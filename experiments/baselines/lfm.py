@@ -21,7 +21,8 @@ class LFM(ComposableModel[LFMArchitecture]):
 
     Departures: the matrices come in transposed pairs, so that a relation can be turned round; an L1
     penalty, not a bound, makes alpha sparse; and of their unigram and bigram terms only b_r is a
-    weight of its own, since a constant coordinate of the entities gives the others.
+    weight of its own, since a constant coordinate of the entities gives the others. Its recipe
+    damps the logistic loss: see `SampledSigmoid`.
     """
 
     architecture_type = LFMArchitecture

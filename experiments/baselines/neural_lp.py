@@ -30,7 +30,7 @@ class NeuralLP(GraphModel[NeuralLPArchitecture]):
     """
 
     architecture_type = NeuralLPArchitecture
-    scores_everyone = True
+    scores_everyone = learns_rules = True
     table: Operators
 
     def create_weights(self) -> None:
@@ -92,6 +92,9 @@ class NeuralLP(GraphModel[NeuralLPArchitecture]):
     @property
     def floats_per_score(self) -> int:
         return 16
+
+    def relation_embeddings(self) -> tf.Tensor:
+        return self.relation_vectors[: self.relations]
 
     def rules(self, relation: int, top: int) -> list[Rule]:
         """A rule's weight is the product of the attention along it, as in their Algorithm 1."""

@@ -36,6 +36,7 @@ class Tuned:
     def settings(self, graph: Profile) -> dict[str, Any]:
         ranges, restated = {**SHARED, **self.ranges}, {"thinning": (0.0, 0.0)}
         values = sampled_training(ranges, restated, self.small, graph)
+        values["dim"] += values["dim"] % 2  # ComplEx needs halves
         return values | {"validate_every": math.ceil(values["epochs"] / 2), **self.fixed}
 
     def changed(self, **ranges: tuple[float, float]) -> "Tuned":
@@ -108,7 +109,6 @@ FAST = {
             "n3": (0.05, 0.04),
             "input_dropout": (0.2, 0.15),
             "relation_scale": (0.05, 0.1),
-            "relation_prediction": (0.0, 0.0),
             "query_gain": (0.5, 0.3),
         },
         {"map_dropout": 0.0, "hidden_dropout": 0.0, "norm_momentum": 0.98},
@@ -131,7 +131,20 @@ FAST = {
 }
 COMPARISON_MODELS = (*FAST, "neural-lp")
 UNKNOWN_MODEL = Tuned({"dura": (0.05, 0.03), "learning_rate": (0.004, 0.004)})
-BEST_COMPLEX = COMPLEX.changed(dim=(600, 800), dura=(0.08, 0.05), epochs=(30, 20))
+BEST_COMPLEX = replace(
+    COMPLEX.changed(
+        dim=(800, 1000),
+        epochs=(32, 24),
+        negatives=(600, 300),
+        dura=(0.1, 0.0),
+        n3=(0.0, 0.05),
+        relation_prediction=(0.0, 4.0),
+        learning_rate=(0.02, 0.01),
+        table_rate=(0.2, 0.15),
+        entity_scale=(0.01, 0.005),
+    ),
+    fixed={"relation_rivals": "all", "validate_every": 4},
+)
 
 
 def fast(model: str, tuned: Tuned, graph: Profile) -> dict[str, Any]:

@@ -12,6 +12,7 @@ from common.settings import (
     Settings,
     Share,
 )
+from ntn_tf.settings import NTNSettings
 
 KERNEL = 3
 
@@ -69,7 +70,11 @@ class ConvEArchitecture(DotArchitecture):
 
 
 class RGCNSettings(Settings, ComposableArchitecture):
-    pass
+    table: Literal["r-gcn"] = "r-gcn"
+
+
+class RTNSettings(NTNSettings):
+    table: Literal["rtn"] = "rtn"
 
 
 class NeuralLPArchitecture(Architecture):
@@ -79,3 +84,7 @@ class NeuralLPArchitecture(Architecture):
 class NeuralLPSettings(Settings, NeuralLPArchitecture):
     table: Literal["facts"] = "facts"  # type: ignore[assignment]
     hub_power: Share = 0.0
+
+    @property
+    def has_entity_vectors(self) -> bool:
+        return False

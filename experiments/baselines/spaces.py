@@ -13,7 +13,11 @@ FACTORS = {
     "relation_prediction": 3,
     "sparsity": 10,
 }
-DROPOUTS = ("input_dropout", "hidden_dropout")
+# Searched over these intervals, where the model has them.
+INTERVALS = {
+    **dict.fromkeys(["entity_dropout", "input_dropout", "hidden_dropout"], Interval(0.0, 0.3)),
+    "hub_power": Interval(0.0, 1.0),
+}
 
 
 def near_recipe(recipe: Settings) -> Space:
@@ -23,10 +27,7 @@ def near_recipe(recipe: Settings) -> Space:
         for name, factor in FACTORS.items()
         if values.get(name)
     }
-    if "hub_power" in values:
-        return space | {"hub_power": Interval(0.0, 1.0)}
-    dropouts = [name for name in DROPOUTS if name in values] or ["entity_dropout"]
-    return space | dict.fromkeys(dropouts, Interval(0.0, 0.4))
+    return space | {name: interval for name, interval in INTERVALS.items() if name in values}
 
 
 SPACES = {"default": near_recipe}

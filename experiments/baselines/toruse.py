@@ -25,6 +25,9 @@ class TorusE(Translation[TorusEArchitecture]):
         angles = 2 * math.pi * vectors
         return tf.concat([tf.cos(angles), tf.sin(angles)], -1)
 
+    def comparable(self, vectors: tf.Tensor) -> tf.Tensor:
+        return self.candidate_features(vectors)
+
     def score(self, query: Query, candidates: Entities) -> tf.Tensor:
         a = self.architecture
         if a.distance == "el2":

@@ -35,7 +35,7 @@ class TransE(Translation[TransEArchitecture]):
     """Bordes, Usunier, García-Durán, Weston and Yakhnenko (2013): score = -|e_s + w_r - e_o|.
 
     The `distance` is l1 or l2, or squared as in Guu, Miller and Liang. The last two are one matrix
-    product.
+    product. Their entities have length 1, which here is the setting `unit_entities`.
     """
 
     architecture_type = TransEArchitecture

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from common.errors import UserError, unknown
-from common.settings import METRICS, is_read
+from common.settings import METRICS
 from common.space import Interval, Options, Range, Space
 from experiments.job import Job
 
@@ -46,7 +46,7 @@ def plan_search(
     space = {
         name: values
         for name, values in declared.items()
-        if name not in pinned and is_read(name, job.settings.objective)
+        if name not in pinned and not job.settings.condition_for(name)
     }
     for name, given in ranges.items():
         if name in pinned:

@@ -21,7 +21,7 @@ def train(flags: Flags) -> None:
         print(json.dumps({"run": str(run.path), **run.metrics}, indent=2))
     else:
         print_run(str(run.path), run.config, run.metrics)
-        if run.config["settings"]["table"] == "facts":
+        if run.learns_rules:
             print_answers(run.rules(top=1).nlargest(SHOWN_RULES, "weight"))
             show("These are its strongest rules. kgkeras rules lists more.")
 

@@ -58,8 +58,16 @@ def test_a_class_that_no_module_holds_is_tuned_and_then_opened_from_its_file():
         ("tucker:tucker", "has no class tucker"),
         ("tucker:TuckERArchitecture", "is no model"),
         ("tucker:", "MODULE:CLASS"),
+        ("mine/json.py:TuckER", "The name json is taken"),
     ],
 )
 def test_a_wrong_address_is_explained(model, message):
     with pytest.raises(kgkeras.UserError, match=message):
         kgkeras.train("nations", model)
+
+
+def test_a_field_may_not_hide_a_setting_of_training():
+    script = {"__name__": "__main__"}
+    exec(SOURCE.replace("input_dropout: float", "margin: float"), script)
+    with pytest.raises(kgkeras.UserError, match="margin is a setting of training"):
+        kgkeras.train("nations", script["TuckER"])
