@@ -133,15 +133,15 @@ COMPARISON_MODELS = (*FAST, "neural-lp")
 UNKNOWN_MODEL = Tuned({"dura": (0.05, 0.03), "learning_rate": (0.004, 0.004)})
 BEST_COMPLEX = replace(
     COMPLEX.changed(
-        dim=(800, 1000),
-        epochs=(32, 24),
+        dim=(600, 1000),
+        epochs=(36, 24),
         negatives=(600, 300),
-        dura=(0.1, 0.0),
+        dura=(0.065, 0.0),
         n3=(0.0, 0.05),
         relation_prediction=(0.0, 4.0),
-        learning_rate=(0.02, 0.01),
-        table_rate=(0.2, 0.15),
-        entity_scale=(0.01, 0.005),
+        learning_rate=(0.05, 0.01),
+        table_rate=(0.35, 0.15),
+        entity_scale=(0.02, 0.005),
     ),
     fixed={"relation_rivals": "all", "validate_every": 4},
 )
