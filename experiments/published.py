@@ -65,6 +65,29 @@ PUBLISHED = [
             "fb15k-237": _ranking(0.345, 196, 0.255, 0.379, 0.525),
         },
     ),
+    *(
+        Published(
+            model,
+            f"{name}, as Magangane 2020 tabulates it",
+            False,
+            {"wn18rr": _ranking(*wordnet), "fb15k-237": _ranking(*freebase)},
+        )
+        for model, name, wordnet, freebase in [
+            (
+                "distmult",
+                "DistMult",
+                (0.43, 5110, 0.39, 0.44, 0.49),
+                (0.241, 254, 0.155, 0.263, 0.419),
+            ),
+            (
+                "complex",
+                "ComplEx",
+                (0.44, 5261, 0.41, 0.46, 0.51),
+                (0.247, 339, 0.158, 0.275, 0.428),
+            ),
+            ("conve", "ConvE", (0.43, 4187, 0.40, 0.44, 0.52), (0.325, 244, 0.237, 0.356, 0.501)),
+        ]
+    ),
 ]
 
 
