@@ -20,7 +20,7 @@ class ComposableModel(DotModel[C]):
     Unlike in most of these models' papers, a relation's inverse has weights of its own.
     """
 
-    architecture_type: type[ComposableArchitecture] = ComposableArchitecture
+    architecture_type = ComposableArchitecture
 
     def identity(self) -> Floats:
         """The weights of one relation that leads every vector to itself."""

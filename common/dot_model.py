@@ -26,7 +26,7 @@ class DotModel(GraphModel[D]):
       Any other has a head for it, which teaches the entity vectors alone.
     """
 
-    architecture_type: type[DotArchitecture] = DotArchitecture  # type: ignore[misc]
+    architecture_type = DotArchitecture
 
     def _create_shared_weights(self) -> None:
         shape = (2 * self.relations,)

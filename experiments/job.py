@@ -238,17 +238,16 @@ def _defaults(
 
 
 def _changed(base: Settings, overrides: Mapping[str, Any], graph: Graph) -> Settings:
-    values = dict(base)
-    needs_every_row = overrides.get("objective") == "exact"
+    asked, values = base.model_copy(update=overrides), dict(base)
+    for name in overrides:
+        if condition := asked.condition_for(name):
+            raise UserError(f"{name} has an effect only with {condition}.")
     if base.table_update == "rows" and (
-        needs_every_row or overrides.get("table_update") == "dense"
+        asked.objective == "exact" or asked.table_update == "dense"
     ):
         # The rate of row-wise Adagrad would be far too high for Adam.
         values |= {"table_update": "dense", "table_rate": None}
     settings = _validate(type(base), {**values, **overrides})
-    for name in overrides:
-        if condition := settings.condition_for(name):
-            raise UserError(f"{name} has an effect only with {condition}.")
     if settings.task == "classification" and len(set(graph.aimed(graph.valid).truth)) < 2:
         raise UserError("task=classification needs both true and false validation triples.")
     return settings

@@ -36,4 +36,5 @@ class ModelEntry:
 @cache
 def settings_for(architecture: type[Architecture]) -> type[Settings]:
     training = PathSettings if issubclass(architecture, ComposableArchitecture) else Settings
-    return create_model(f"{architecture.__name__}Settings", __base__=(training, architecture))
+    bases: Any = (training, architecture)
+    return create_model(f"{architecture.__name__}Settings", __base__=bases)

@@ -90,13 +90,14 @@ def seconds_to_reach(data: str, model: str, mrr: float) -> float | None:
 
     Reading and compiling count. As for the peer, the clock stops for validation.
     """
-    graph, reached = load_graph(data), []
+    graph, reached = load_graph(data), list[float]()
     sample = graph.both_directions(validation_sample(graph))
     known = graph.index(graph.train, graph.valid)
 
     class Watching(keras.callbacks.Callback):
         def on_train_begin(self, logs: Any) -> None:
-            self._scorer, self._began = ModelScorer(self.model.model), began
+            self._scorer = ModelScorer(self.model.model)
+            self._began: float = began
 
         def on_epoch_end(self, epoch: int, logs: Any) -> None:
             seconds = time.perf_counter() - self._began
@@ -106,7 +107,8 @@ def seconds_to_reach(data: str, model: str, mrr: float) -> float | None:
                 raise KeyboardInterrupt
             self._began = time.perf_counter() - seconds
 
-    began, settings = time.perf_counter(), {"validate_every": ENDLESS["validate_every"]}
+    began: float = time.perf_counter()
+    settings = {"validate_every": ENDLESS["validate_every"]}
     with tempfile.TemporaryDirectory() as out:
         try:
             options: dict[str, Any] = {"words": "none", "test": False, "callbacks": [Watching()]}
