@@ -95,9 +95,10 @@ def seconds_to_reach(data: str, model: str, mrr: float) -> float | None:
     known = graph.index(graph.train, graph.valid)
 
     class Watching(keras.callbacks.Callback):
+        _began = time.perf_counter()
+
         def on_train_begin(self, logs: Any) -> None:
             self._scorer = ModelScorer(self.model.model)
-            self._began: float = began
 
         def on_epoch_end(self, epoch: int, logs: Any) -> None:
             seconds = time.perf_counter() - self._began
@@ -107,7 +108,6 @@ def seconds_to_reach(data: str, model: str, mrr: float) -> float | None:
                 raise KeyboardInterrupt
             self._began = time.perf_counter() - seconds
 
-    began: float = time.perf_counter()
     settings = {"validate_every": ENDLESS["validate_every"]}
     with tempfile.TemporaryDirectory() as out:
         try:
