@@ -5,7 +5,7 @@ from functools import partial
 from typing import Any
 
 from common.recipes import Profile, Recipe
-from hyper_tf.sampled_recipe import Ranges, sampled_training
+from hyper_tf.sampled_recipe import NO_LINKED_PAIRS, Ranges, sampled_training
 
 PLUS = {"relation_norm": True, "query_norm": False, "hidden_dropout_last": True}
 
@@ -94,16 +94,7 @@ AUTHORS_SETTINGS = {
 # The thesis's logged runs on these two sets had no hidden dropout.
 THESIS_SETTINGS = {name: {"hidden_dropout": 0.0} for name in ("wn18", "fb15k")}
 
-BEST_SETTINGS = {
-    # Its makers removed the held-out facts whose entities are linked in training.
-    "fb15k-237": {
-        "block_size": 32,
-        "negatives": 450,
-        "neighbours": 4,
-        "neighbour_weight": 100.0,
-        "hinting_share": 1.0,
-    },
-}
+BEST_SETTINGS = {"fb15k-237": NO_LINKED_PAIRS | {"block_size": 32, "negatives": 450}}
 
 
 def _sampled_recipes(model: Callable[[Ranges, Ranges, Profile], Any]) -> dict[str, Recipe]:

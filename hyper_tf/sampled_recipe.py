@@ -17,6 +17,8 @@ SPARSE, DENSE = 3.0, 15.0
 FEW_RESTATED, MOST_RESTATED = 0.4, 0.8
 SMALL, LARGE = 10_000, 50_000
 FEWEST_STEPS, MOST_EPOCHS = 1000, 100
+#: For a set whose makers removed the held-out facts of entities that are linked in training.
+NO_LINKED_PAIRS = {"neighbours": 4, "neighbour_weight": 100.0, "hinting_share": 1.0}
 
 
 def sampled_training(

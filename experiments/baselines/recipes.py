@@ -8,7 +8,7 @@ from typing import Any
 
 from common.recipes import Profile, Recipe
 from experiments.baselines.path_recipes import along_paths, paper_recipe
-from hyper_tf.sampled_recipe import Ranges, sampled_training
+from hyper_tf.sampled_recipe import NO_LINKED_PAIRS, Ranges, sampled_training
 
 SHARED: Ranges = {
     "dim": (200, 200),
@@ -133,18 +133,19 @@ COMPARISON_MODELS = (*FAST, "neural-lp")
 UNKNOWN_MODEL = Tuned({"dura": (0.05, 0.03), "learning_rate": (0.004, 0.004)})
 BEST_COMPLEX = replace(
     COMPLEX.changed(
-        dim=(600, 1000),
+        dim=(600, 1600),
         epochs=(36, 24),
         negatives=(600, 300),
         dura=(0.065, 0.0),
-        n3=(0.0, 0.05),
-        relation_prediction=(0.0, 4.0),
-        learning_rate=(0.05, 0.01),
-        table_rate=(0.35, 0.15),
+        n3=(0.0, 0.06),
+        relation_prediction=(0.0, 1.5),
+        learning_rate=(0.05, 0.02),
+        table_rate=(0.35, 0.6),
         entity_scale=(0.02, 0.005),
     ),
     fixed={"relation_rivals": "all", "validate_every": 4},
 )
+BEST_COMPLEX_ON = {"fb15k-237": NO_LINKED_PAIRS | {"block_size": 16}}
 
 
 def fast(model: str, tuned: Tuned, graph: Profile) -> dict[str, Any]:
@@ -179,5 +180,5 @@ def recipes(model: str) -> dict[str, Recipe]:
     if model in ("rescal", "distmult", "transe"):
         found["paper"] = paper_recipe(model)
     if model == "complex":
-        found["best"] = Recipe(partial(fast, model, BEST_COMPLEX))
+        found["best"] = Recipe(partial(fast, model, BEST_COMPLEX), "builtin", BEST_COMPLEX_ON)
     return found
