@@ -26,6 +26,7 @@ setup(
         "grpcio>=1.86",
         "keras>=3.16",
         "keras-tuner[bayesian]~=1.4.8",  # its oracle's service is no public name
+        "numba>=0.68",
         "numpy>=2.4",
         "pandas>=3.1",
         "pooch>=1.9",

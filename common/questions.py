@@ -43,9 +43,11 @@ class EntityQuestions:
         return self.scorer.queries_per_block
 
     def scores(self, asked: Ints) -> tf.Tensor:
-        # XLA compiles each shape, so there are only two.
-        padded = asked if len(asked) == 1 else np.resize(asked, (self.per_block, 2))
-        return self.scorer.score_all(*padded.T)
+        return self.scorer.score_all(*self.padded(asked).T)
+
+    def padded(self, asked: Ints) -> Ints:
+        """XLA compiles each shape, so there are only two."""
+        return asked if len(asked) == 1 else np.resize(asked, (self.per_block, 2))
 
     def index(self, facts: Ints) -> AnswerIndex:
         return AnswerIndex(self.graph.both_directions(facts), len(self.graph.entities))

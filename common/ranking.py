@@ -22,7 +22,7 @@ def filtered_ranks(scorer: Scorer, triples: Ints, known: AnswerIndex) -> Floats:
     # Triples that ask the same query share a row of scores. The fullest rows come first.
     _, query_of = np.unique(triples[:, :2] @ np.array([1, 2**32]), return_inverse=True)
     rows = group_by_key(np.arange(len(triples)), query_of, ANSWERS_PER_ROW)
-    rows = rows[np.argsort(np.sum(rows == PADDING, 1))]
+    rows = rows[np.argsort(np.sum(rows == PADDING, 1), kind="stable")]
     ranks = np.empty(len(triples) + 1)  # the last place takes the padding
     for first in range(0, len(rows), size):
         # Filling the last block with repeats spares XLA a second shape.

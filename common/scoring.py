@@ -52,6 +52,11 @@ class ModelScorer:
         require_finite(np.isfinite(scores).all())
         return scores
 
+    def score_groups(self, subjects: Ints, relations: Ints, answers: Ints) -> tf.Tensor:
+        """Scores [G, B, C] for subjects [G, B], relations [G] and answers [G, C]."""
+        ids = (own.astype(np.int32) for own in (subjects, relations, answers))
+        return self._score_groups(*ids, self._vectors)
+
     def _by_queries(self, triples: Ints) -> Floats:
         queries, query_of = np.unique(triples[:, :2], return_inverse=True, axis=0)
         size, scores = self.queries_per_block, np.empty(len(triples), np.float32)
@@ -89,3 +94,10 @@ class ModelScorer:
         asked = Entities(subjects, tf.gather(vectors, subjects))
         query = self.model.ask(asked, relations[:, 0], None)
         return self.model.score_answers(query, Entities(answers, tf.gather(vectors, answers)))
+
+    @tf.function(jit_compile=True, autograph=False)
+    def _score_groups(
+        self, subjects: tf.Tensor, relations: tf.Tensor, answers: tf.Tensor, vectors: tf.Tensor
+    ) -> tf.Tensor:
+        query = self.model.ask(Entities(subjects, tf.gather(vectors, subjects)), relations, None)
+        return self.model.score(query, Entities(answers, tf.gather(vectors, answers)))

@@ -127,6 +127,7 @@ class Settings(GraphTableSettings):
     validate_every: PositiveInt = 1
     patience: PositiveInt | None = None
     threshold: Literal["fitted", "zero"] = "fitted"
+    evidence: bool = True
 
     @property
     def has_entity_vectors(self) -> bool:

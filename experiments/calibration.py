@@ -4,11 +4,12 @@ import numpy as np
 
 from common.arrays import Floats, Ints
 from common.completion import Completer
-from common.graph import Split
+from common.graph import Graph, Split
 from common.logistic import calibration_error
 from common.plausibility import Plausibility, claims
 from common.probability import Probability, judged_answers, sample_questions
 from common.questions import EntityQuestions, RelationQuestions
+from common.scoring import Scorer
 from experiments.evaluation import Judge, plausibility_of
 from experiments.run_folder import Calibration
 
@@ -19,38 +20,47 @@ SHOWN, FEWEST_CLAIMS = 10, 10
 
 
 def calibrate(judge: Judge) -> Calibration:
-    graph, scorer, valid = judge.graph, judge.scorer, judge.graph.aimed(judge.graph.valid)
+    graph, valid = judge.graph, judge.graph.aimed(judge.graph.valid)
     if not valid.truth.any():
         return Calibration()
-    thresholds, fitted = judge.thresholds(), dict[str, Floats]()
-    rows = claims(graph, valid, judge.known, corrupting=thresholds is None)
-    if len(set(rows.truth)) == 2 and (len(rows) >= FEWEST_CLAIMS or thresholds is not None):
-        plausibility = Plausibility.fit(scorer, rows, len(graph.relations), thresholds)
-        fitted |= {"margin": plausibility.margin, "curve": plausibility.curve}
+    fitted = calibrate_claims(judge) | calibrate_rankings(judge, judge.scorer)
+    if len(missing := _missing(graph)):
+        questions = RelationQuestions(judge.scorer, graph)
+        known, wanted = questions.index(graph.train.facts), questions.index(missing)
+        most = RELATION_SCORES // len(graph.relations) + 1
+        fitted["relations"] = Probability.fit(questions, known, wanted, most).fitted
+    return Calibration(**fitted)
 
-    entities, relations = EntityQuestions(scorer, graph), RelationQuestions(scorer, graph)
-    known, most = entities.index(graph.train.facts), _affordable(entities)
-    if len(missing := valid.facts[~known.contains(valid.facts)]):
-        probability = Probability.fit(entities, known, entities.index(missing), most)
-        of_relations = Probability.fit(
-            relations,
-            relations.index(graph.train.facts),
-            relations.index(missing),
-            RELATION_SCORES // len(graph.relations) + 1,
-        )
-        completer = Completer(entities, known, probability.temperature)
-        fitted |= {
-            "entities": probability.fitted,
-            "relations": of_relations.fitted,
-            "completion": completer.fit(
-                missing, graph.targets or range(len(graph.relations)), most
-            ),
-        }
-    return Calibration(thresholds, **fitted)
+
+def calibrate_claims(judge: Judge) -> dict[str, Floats]:
+    graph, thresholds = judge.graph, judge.thresholds()
+    fitted = {} if thresholds is None else {"thresholds": thresholds}
+    rows = claims(graph, graph.aimed(graph.valid), judge.known, corrupting=thresholds is None)
+    if len(set(rows.truth)) == 2 and (len(rows) >= FEWEST_CLAIMS or thresholds is not None):
+        plausibility = Plausibility.fit(judge.scorer, rows, len(graph.relations), thresholds)
+        fitted |= {"margin": plausibility.margin, "curve": plausibility.curve}
+    return fitted
+
+
+def calibrate_rankings(judge: Judge, model: Scorer) -> dict[str, Floats]:
+    """On as many questions as the `model` alone can afford."""
+    graph, questions = judge.graph, EntityQuestions(judge.scorer, judge.graph)
+    if not len(missing := _missing(graph)):
+        return {}
+    known, most = questions.index(graph.train.facts), _affordable(model)
+    probability = Probability.fit(questions, known, questions.index(missing), most)
+    completer = Completer(questions, known, probability.temperature)
+    relations = graph.targets or range(len(graph.relations))
+    return {"entities": probability.fitted, "completion": completer.fit(missing, relations, most)}
+
+
+def _missing(graph: Graph) -> Ints:
+    facts = graph.aimed(graph.valid).facts
+    return facts[~graph.index(graph.train).contains(facts)]
 
 
 def calibration_errors(
-    judge: Judge, calibration: Calibration, rows: Split, given: Ints
+    judge: Judge, model: Scorer, calibration: Calibration, rows: Split, given: Ints
 ) -> dict[str, float]:
     """Expected calibration errors on held-out rows, for a model that was `given` these facts."""
     graph, errors = judge.graph, {}
@@ -58,7 +68,7 @@ def calibration_errors(
     known = questions.index(given)
     if calibration.entities is not None and len(new := rows.facts[~known.contains(rows.facts)]):
         probability, missing = Probability(calibration.entities), questions.index(new)
-        asked = sample_questions(missing, _affordable(questions))
+        asked = sample_questions(missing, _affordable(model))
         answers, truth = judged_answers(
             questions, asked, known, missing, SHOWN, probability.temperature
         )
@@ -73,5 +83,5 @@ def calibration_errors(
     return errors
 
 
-def _affordable(questions: EntityQuestions) -> int:
-    return max(BLOCKS * questions.per_block, FEWEST_QUESTIONS)
+def _affordable(model: Scorer) -> int:
+    return max(BLOCKS * model.queries_per_block, FEWEST_QUESTIONS)

@@ -1,40 +1,35 @@
-"""What follows training: calibration, and the figures of a finished run."""
+"""What follows training: calibration, evidence, and the figures of a finished run."""
 
-from dataclasses import dataclass
+import time
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Self
 
 from common.console import say
-from common.graph import Graph, Split
+from common.graph import Split
 from common.probability import temperature_of
 from common.scoring import ModelScorer
-from common.settings import Settings
 from experiments.calibration import calibrate, calibration_errors
 from experiments.evaluation import Judge, Metrics
+from experiments.evidence import Evidence, fit_evidence
+from experiments.job import Job
 from experiments.path_evaluation import path_figures
 from experiments.run_folder import Calibration, RunFolder
 
 
 @dataclass(frozen=True)
 class Conclusion:
+    job: Job
     folder: RunFolder
     scorer: ModelScorer
-    graph: Graph
-    settings: Settings
-
-    @classmethod
-    def of_stored(cls, folder: RunFolder) -> Self:
-        scorer = ModelScorer(folder.read_model())
-        return cls(folder, scorer, folder.read_graph(), folder.read_settings())
 
     def compare(self) -> Metrics:
         """The validation figures alone, which is all that a search needs of a trial."""
-        judge, valid = self._validator, self.graph.aimed(self.graph.valid)
+        judge, valid = self._validator, self.job.graph.aimed(self.job.graph.valid)
         return {"valid": judge.measure(valid, judge.thresholds())} if valid.truth.any() else {}
 
     def complete(self, metrics: Metrics, test: bool) -> Metrics:
-        """Calibrate if that is still to do, and add the figures that `metrics` lacks."""
-        graph = self.graph
+        """Calibrate and fit the evidence if that is still to do, and add what `metrics` lacks."""
+        graph = self.job.graph
         if not self.folder.calibrated:
             self.folder.write_calibration(calibrate(self._validator))
         calibration, metrics = self.folder.read_calibration(), dict(metrics)
@@ -47,40 +42,76 @@ class Conclusion:
             metrics = self._with_test(metrics, rows, calibration)
         elif valid.truth.any() and "popularity" not in metrics:
             metrics["popularity"] = {"valid": self._validator.of_popularity(valid)}
-        for split in ("valid", "test") if self.folder.read_json("config.json")["paths"] else ():
+        if self.job.settings.evidence and _lacks_evidence(metrics):
+            self._add_evidence(metrics, rows, calibration)
+        for split in ("valid", "test") if self.job.paths else ():
             if split in metrics and "paths" not in metrics[split]:
                 self._add_paths(metrics, split, calibration)
         return metrics
 
+    def _add_evidence(self, metrics: Metrics, rows: Split, alone: Calibration) -> None:
+        """Where the evidence is not used, the figures with it are the model's."""
+        began, evidence, graph = time.perf_counter(), None, self.job.graph
+        if "evidence" not in metrics:
+            figures = metrics.get("valid", {})
+            evidence, record = fit_evidence(self.job, self.scorer, self._validator, alone, figures)
+            if evidence:
+                self.folder.write_evidence(evidence.arrays())
+            if figures:
+                metrics["valid_with_evidence"] = record.pop("valid", dict(figures))
+            metrics["evidence"] = record | {"seconds": 0.0}
+        record = metrics["evidence"]
+        if "test" in metrics and "test_with_evidence" not in metrics:
+            metrics["test_with_evidence"] = dict(metrics["test"])
+            if record["used"]:
+                evidence = evidence or Evidence.read(self.folder, graph)
+                judge = replace(self._tester, scorer=evidence.scorer(self.scorer, alone))
+                metrics["test_with_evidence"] = judge.report(rows, evidence.calibration)
+                record["test_errors"] = self._errors(judge, evidence.calibration, rows)
+        record["seconds"] += time.perf_counter() - began
+
     def _add_paths(self, metrics: Metrics, split: str, calibration: Calibration) -> None:
         temperature = temperature_of(calibration.entities)
-        figures = path_figures(self.folder, self.graph, self.scorer, split, temperature)
+        figures = path_figures(self.folder, self.job.graph, self.scorer, split, temperature)
         metrics[split]["paths"] = figures["comp"]
-        metrics[f"{split}_with_evidence"] = {"paths": figures["with_evidence"]}
+        metrics.setdefault(f"{split}_with_evidence", {})["paths"] = figures["with_evidence"]
         for name in ("single", "popularity"):
             metrics.setdefault(name, {}).setdefault(split, {})["paths"] = figures[name]
 
     def _with_test(self, metrics: Metrics, rows: Split, calibration: Calibration) -> Metrics:
-        graph = self.graph
-        judge = Judge.for_test(self.scorer, graph, self.settings)
+        judge = self._tester
         metrics["test"] = judge.report(rows, calibration)
         metrics["popularity"] = metrics.get("popularity", {}) | {"test": judge.of_popularity(rows)}
         if "calibration" in metrics:
-            errors = calibration_errors(judge, calibration, rows, (graph.train + graph.valid).facts)
+            errors = self._errors(judge, calibration, rows)
             metrics["calibration"] = metrics["calibration"] | {"test_errors": errors}
         return metrics
 
+    def _errors(self, judge: Judge, calibration: Calibration, rows: Split) -> dict[str, float]:
+        given = (self.job.graph.train + self.job.graph.valid).facts
+        return calibration_errors(judge, self.scorer, calibration, rows, given)
+
     @cached_property
     def _validator(self) -> Judge:
-        return Judge.for_validation(self.scorer, self.graph, self.settings)
+        return Judge.for_validation(self.scorer, self.job.graph, self.job.settings)
+
+    @cached_property
+    def _tester(self) -> Judge:
+        return Judge.for_test(self.scorer, self.job.graph, self.job.settings)
 
 
-def complete_stored(folder: RunFolder, test: bool) -> None:
-    """Add to a finished run what it was made without: a trial's calibration, or its test."""
+def _lacks_evidence(metrics: Metrics) -> bool:
+    return "evidence" not in metrics or ("test" in metrics and "test_with_evidence" not in metrics)
+
+
+def complete_stored(job: Job, folder: RunFolder, test: bool) -> None:
+    """Add to a finished run of `job` what it was made without: all that a trial skips, or its test."""
     metrics = folder.read_json("metrics.json")
     lacks_test = test and "test" not in metrics
     if folder.refitted:
-        if lacks_test and len(folder.read_graph().test):
+        if lacks_test and len(job.graph.test):
             say("The test split cannot be scored any more: the refit has learned it.")
-    elif lacks_test or not folder.calibrated:
-        folder.write_metrics(Conclusion.of_stored(folder).complete(metrics, test))
+    elif lacks_test or "calibration" not in metrics:
+        job = replace(job, settings=folder.read_settings())  # a search's winner has its own
+        conclusion = Conclusion(job, folder, ModelScorer(folder.read_model()))
+        folder.write_metrics(conclusion.complete(metrics, test))

@@ -25,9 +25,11 @@ from paths_tf.paths import Paths
 if TYPE_CHECKING:
     from common.model import GraphModel
 
-CHECKPOINT = "checkpoint.npz"
+CHECKPOINT, EVIDENCE = "checkpoint.npz", "evidence.npz"
 #: The folder of the stage that comes before training on paths.
 SINGLE = "single"
+#: Named arrays, in named parts.
+Arrays = dict[str, dict[str, Any]]
 
 
 @dataclass(frozen=True)
@@ -43,6 +45,9 @@ class Calibration:
     curve: Floats | None = None
     #: `Completer`.
     completion: Floats | None = None
+
+    def fitted(self) -> dict[str, Floats]:
+        return {name: value for name, value in asdict(self).items() if value is not None}
 
 
 @dataclass(frozen=True)
@@ -62,6 +67,12 @@ class RunFolder:
     @property
     def calibrated(self) -> bool:
         return (self.path / "calibration.npz").exists()
+
+    @property
+    def has_evidence(self) -> bool:
+        return self.finished and self.read_json("metrics.json").get("evidence", {}).get(
+            "used", False
+        )
 
     @property
     def refitted(self) -> bool:
@@ -92,7 +103,7 @@ class RunFolder:
 
     def begin(self, job: Job) -> None:
         """Write what is known before training. A finished run becomes an unfinished one."""
-        outdated = ["model.keras"] * self.refitted + ["metrics.json", "calibration.npz"]
+        outdated = ["model.keras"] * self.refitted + ["metrics.json", "calibration.npz", EVIDENCE]
         stages = (self.refit_checkpoint, self.refit_checkpoint.parent / SINGLE / CHECKPOINT)
         for path in (*stages, *(self.path / name for name in outdated)):
             path.unlink(missing_ok=True)
@@ -128,8 +139,11 @@ class RunFolder:
             model.save(draft)
 
     def write_calibration(self, calibration: Calibration) -> None:
-        fitted = {name: value for name, value in asdict(calibration).items() if value is not None}
-        self._write_arrays("calibration.npz", fitted)
+        self._write_arrays("calibration.npz", calibration.fitted())
+
+    def write_evidence(self, parts: Arrays) -> None:
+        flat = {f"{part}/{name}": own[name] for part, own in parts.items() for name in own}
+        self._write_arrays(EVIDENCE, flat)
 
     def write_metrics(self, metrics: dict[str, Any]) -> None:
         """This marks the run as finished."""
@@ -167,6 +181,14 @@ class RunFolder:
     def read_calibration(self) -> Calibration:
         with self._reading("calibration.npz") as path, np.load(path) as stored:
             return Calibration(**{name: stored[name][()] for name in stored})
+
+    def read_evidence(self) -> Arrays:
+        parts: Arrays = {}
+        with self._reading(EVIDENCE) as path, np.load(path) as stored:
+            for key, array in stored.items():
+                part, name = key.split("/")
+                parts.setdefault(part, {})[name] = array
+        return parts
 
     def read_paths(self, split: str) -> Paths:
         with self._reading(f"{split}_paths.npz") as path, np.load(path) as stored:

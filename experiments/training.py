@@ -17,6 +17,7 @@ from common.model import GraphModel
 from common.projector import write_projector
 from common.reading.tables import FRAME
 from experiments.conclusion import Conclusion, complete_stored
+from experiments.evidence import gather_grounds
 from experiments.fitting import Callbacks, Fitting
 from experiments.folders import DiskFull, writing_to
 from experiments.job import Job
@@ -36,7 +37,7 @@ def run_job(
 ) -> None:
     """Train, keep the best validation epoch, then score test once. `began` is a perf_counter.
 
-    A run that is made `as_trial` is left without calibration, for `complete_stored` to add.
+    A run that is made `as_trial` is left without calibration and evidence, for `complete_stored` to add.
     """
     with _explaining(job, folder, test, histograms), writing_to(folder.path):
         folder.check(job, resume)
@@ -50,11 +51,11 @@ def run_job(
                 fitting.fit(job.settings.epochs, histograms, callbacks)
                 folder.write_model(fitting.model)
             write_projector(folder.path / "tensorboard" / "train", fitting.model, job.graph)
-            conclusion = Conclusion(folder, fitting.scorer, job.graph, job.settings)
+            conclusion = Conclusion(job, folder, fitting.scorer)
             figures = conclusion.compare() if as_trial else conclusion.complete({}, test)
             folder.write_metrics(figures | _effort(fitting, began))
         elif not as_trial:
-            complete_stored(folder, test)
+            complete_stored(job, folder, test)
         if job.refit and (not folder.refitted or folder.refit_checkpoint.exists()):
             _refit(job, folder, histograms)
 
@@ -87,6 +88,9 @@ def _refit(job: Job, folder: RunFolder, histograms: bool) -> None:
     # In this order, no moment shows a model that has seen the held-out facts as one that has not.
     folder.write_metrics(metrics | {"refit": record | {"seconds": fitting.seconds}})
     folder.write_model(fitting.model)
+    if folder.has_evidence:  # its network stays, as the calibration does
+        grounds = gather_grounds(job, graph, fitting.scorer)
+        folder.write_evidence(folder.read_evidence() | grounds.arrays())
     folder.refit_checkpoint.unlink()
 
 

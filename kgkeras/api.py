@@ -47,7 +47,7 @@ def train(
         model: "hyper-plus" (the default), "hyper", "ntn", a comparison model such as "complex",
             or your own, as a class or as "module:Class".
         recipe: "fast"; some models have "paper" or "best" too.
-        settings: changes to the recipe, such as {"epochs": 10}.
+        settings: changes to the recipe, such as {"epochs": 10} or {"evidence": False}.
         words: "builtin", "none", a GloVe release such as "glove.6B.200d", or a text file.
             By default the recipe decides.
         descriptions: whether entity descriptions join the names. By default only "best" uses

@@ -145,6 +145,10 @@ class Vocabularies:
         return np.stack(ids, axis=1), first.mask(first == "", second.mask(second == "", third))
 
 
+def chain_text(steps: Iterable[int], labels: Sequence[str]) -> str:
+    return " → ".join(labels[step] for step in steps)
+
+
 def directed_labels(graph: Graph) -> list[str]:
     """Every relation, and then every inverse."""
     return [*graph.relations, *(BACKWARDS + graph.relations)]

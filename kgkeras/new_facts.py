@@ -9,6 +9,7 @@ from common.arrays import Bools, Ints
 from common.completion import Completer, Completions
 from common.graph import Graph
 from common.index import AnswerIndex
+from common.lazy import resolve
 from common.probability import Probability, temperature_of
 from common.questions import EntityQuestions
 from common.restatements import Restatements
@@ -26,6 +27,7 @@ def likeliest_facts(
     heads: Ints | None,
     tails: Ints | None,
     questions: int | None,
+    explain: bool,
 ) -> pd.DataFrame:
     graph, fitted = knowledge.graph, knowledge.calibration.entities
 
@@ -43,9 +45,13 @@ def likeliest_facts(
     }
     asked_for_untrained = heads is not None or tails is not None
     flags = knowledge.flags(found.triples) if asked_for_untrained else {}
-    return graph.labelled(found.triples).assign(
+    table = graph.labelled(found.triples).assign(
         **figures, **flags, **knowledge.names(found.triples)
     )
+    if explain:
+        explainer = resolve("kgkeras.explanations:Explainer")(knowledge)
+        table["reasons"] = explainer.explain(found.answers.rows)
+    return table
 
 
 def completion_precision(knowledge: Knowledge, missing: Ints) -> dict[str, float]:

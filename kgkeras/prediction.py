@@ -3,13 +3,15 @@
 import math
 from collections.abc import Iterator
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from common.arrays import Bools, Floats, Ints
-from common.console import tracked
+from common.console import say, tracked
+from common.graph import invert
+from common.lazy import resolve
 from common.probability import Probability
 from common.questions import EntityQuestions, Questions, RelationQuestions, blocks
 from kgkeras.knowledge import Knowledge
@@ -65,7 +67,7 @@ class Predictor:
         self._knowledge, self._graph = knowledge, knowledge.graph
 
     def rank(
-        self, asked: Ints, top: int | None, include_known: bool, among: Ints | None
+        self, asked: Ints, top: int | None, include_known: bool, among: Ints | None, explain: bool
     ) -> pd.DataFrame:
         """Answers to rows of ids [n, 3] with one -1 each, indexed by the place of their row."""
         graph, missing = self._graph, asked.argmin(axis=1)
@@ -86,11 +88,21 @@ class Predictor:
         joined = [np.concatenate(column) for column in zip(*parts, strict=True)]
         order = np.argsort(joined[0], kind="stable")
         found = Ranked(*(column[order] for column in joined))
-        return self._table(found, asked[found.questions], missing[found.questions])
+        triples, missing = asked[found.questions], missing[found.questions]
+        triples[np.arange(len(triples)), missing] = found.answers
+        table = self._table(found, triples, missing)
+        return table.assign(reasons=self._reasons(triples, missing)) if explain else table
+
+    def _reasons(self, triples: Ints, missing: Ints) -> list[list[Any]]:
+        if not (of_entities := missing != RELATION).all():
+            say("Relations are ranked by the model alone, so those answers have no reasons.")
+        turned = invert(triples, len(self._graph.relations))
+        rows = np.where(missing[:, None] == HEAD, turned, triples)[of_entities]
+        reasons = iter(self._explainer.explain(rows))
+        return [next(reasons) if own else [] for own in of_entities]
 
     def _table(self, found: Ranked, triples: Ints, missing: Ints) -> pd.DataFrame:
         graph = self._graph
-        triples[np.arange(len(triples)), missing] = found.answers
         columns = {
             **graph.labels(triples),
             "score": found.scores,
@@ -102,6 +114,10 @@ class Predictor:
             names = graph.names[found.answers * is_entity]
             columns["name"] = names if is_entity.all() else names.where(is_entity, "")
         return pd.DataFrame(columns, found.questions)
+
+    @cached_property
+    def _explainer(self) -> Any:
+        return resolve("kgkeras.explanations:Explainer")(self._knowledge)
 
     @cached_property
     def _of_entities(self) -> _Ranker:

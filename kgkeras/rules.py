@@ -1,4 +1,4 @@
-"""A model's rules, by label."""
+"""Rules by label: those that the training graph bears out, and those that a model has learned."""
 
 from typing import TYPE_CHECKING, Any
 
@@ -7,19 +7,48 @@ import pandas as pd
 
 from common.arrays import Ints
 from common.graph import Graph
-from kgkeras.labels import directed_labels
+from experiments.run_folder import RunFolder
+from kgkeras.labels import chain_text, directed_labels
 
 if TYPE_CHECKING:
     from common.model import GraphModel
 
 
+def mined_rules(folder: RunFolder, graph: Graph, relations: Ints | None, top: int) -> pd.DataFrame:
+    """The evidence's own rules or, for a run without evidence, the same mined now."""
+    # numba takes half a second to import.
+    from paths_tf.evidence.grounds import training_edges
+    from paths_tf.evidence.rules import STRENGTHS, Rules
+    from paths_tf.evidence.walk import steps_of
+
+    if folder.has_evidence:
+        rules = Rules(**folder.read_evidence()["rules"])
+    else:
+        rules = Rules.mine(*training_edges(graph), folder.read_json("config.json")["seed"])
+    # Confidence times the facts explained, where a rule that only repeats another gets no credit.
+    merits = rules.strengths[:, STRENGTHS.index("credited")] ** 2 * rules.cases
+    labels, rows = directed_labels(graph), []
+    for asked in _both_ways(graph, relations):
+        own = rules.of(asked)
+        for place in own.start + np.argsort(-merits[own], kind="stable")[:top]:
+            chain = chain_text(steps_of(rules.codes[place], len(labels)), labels)
+            cases = rules.cases[place]
+            rows.append((labels[asked], chain, rules.hits[place] / cases, cases))
+    return pd.DataFrame(rows, columns=["relation", "rule", "confidence", "support"])
+
+
 def learned_rules(
     model: "GraphModel[Any]", graph: Graph, relations: Ints | None, top: int
 ) -> pd.DataFrame:
-    count, labels, rows = len(graph.relations), directed_labels(graph), []
-    for relation in np.flatnonzero(~graph.untrained_relations) if relations is None else relations:
-        for asked in (int(relation), int(relation) + count):
-            rules = model.rules(asked, top)
-            chains = (" → ".join(labels[step] for step in rule.steps) for rule in rules)
-            rows += [(labels[asked], x, rule.weight) for x, rule in zip(chains, rules, strict=True)]
+    labels = directed_labels(graph)
+    rows = [
+        (labels[asked], chain_text(rule.steps, labels), rule.weight)
+        for asked in _both_ways(graph, relations)
+        for rule in model.rules(asked, top)
+    ]
     return pd.DataFrame(rows, columns=["relation", "rule", "weight"])
+
+
+def _both_ways(graph: Graph, relations: Ints | None) -> list[int]:
+    chosen = np.flatnonzero(~graph.untrained_relations) if relations is None else relations
+    return [int(own) + turn for own in chosen for turn in (0, len(graph.relations))]

@@ -22,7 +22,7 @@ from kgkeras.embeddings import nearest
 from kgkeras.exporting import export
 from kgkeras.labels import Labels, Vocabularies
 from kgkeras.notices import warn_of_training_facts
-from kgkeras.rules import learned_rules
+from kgkeras.rules import learned_rules, mined_rules
 
 if TYPE_CHECKING:
     from common.model import GraphModel
@@ -41,12 +41,14 @@ class Run:
         path: the run folder.
         config: as in config.json.
         metrics: as in metrics.json. Empty for an interrupted run.
+        has_evidence: whether its answers weigh the graph's evidence, or are the model's alone.
     """
 
     def __init__(self, folder: RunFolder) -> None:
         self.folder, self.path = replace(folder, path=folder.path.absolute()), folder.path
         self.config: dict[str, Any] = folder.read_json("config.json")
         self.metrics: dict[str, Any] = folder.read_json("metrics.json") if folder.finished else {}
+        self.has_evidence, self._predictors = folder.has_evidence, dict[bool, "Predictor"]()
         if not self.metrics:
             say(f"The run in {self.path} has not finished. This is its best model so far.")
         elif self.config["refit"] and (not folder.refitted or folder.refit_checkpoint.exists()):
@@ -79,6 +81,8 @@ class Run:
         include_known: bool = False,
         candidates: Labels | None = None,
         queries: Source | None = None,
+        evidence: bool = True,
+        explain: bool = False,
         **layout: Any,
     ) -> pd.DataFrame:
         """Given two of head, relation and tail, or a table of such `queries`, rank the third.
@@ -86,8 +90,10 @@ class Run:
         Returns the `top` best (all for None) as head, relation, tail, score, probability and known.
         Facts of every split are known, and like triples marked false are hidden unless
         `include_known`. `candidates` limits the answers, and changes no probability.
+        Without `evidence`, the model ranks alone. `explain` adds each answer's `reasons`.
         """
         require_positive(top=top)
+        _check_explain(explain, evidence)
         typed, layout_given = (head, relation, tail), Format.of(layout)
         if sum(label is not None for label in typed) != (2 if queries is None else 0):
             raise UserError("Give two of head, relation and tail, or else a file of queries.")
@@ -95,33 +101,42 @@ class Run:
             pairs = zip(COLUMNS, typed, strict=True)
             ids = [-1 if label is None else self._find(role, label) for role, label in pairs]
             among = self._candidates(candidates, np.array([ids]))
-            ranked = self._predictor.rank(np.array([ids]), top, include_known, among)
+            ranked = self._predictor(evidence).rank(
+                np.array([ids]), top, include_known, among, explain
+            )
             return ranked.reset_index(drop=True)
         rows = read_questions(queries, layout_given)
         asked, problems = self._encode(rows, name_of(queries))
         sound = (problems == "").to_numpy()
         among = self._candidates(candidates, asked[sound])
-        ranked = self._predictor.rank(asked[sound], top, include_known, among)
+        ranked = self._predictor(evidence).rank(asked[sound], top, include_known, among, explain)
         ranked.index = rows.index[sound][ranked.index]
         table = _with_problems(ranked, rows[~sound], problems[~sound])
         return table.rename_axis("query").reset_index()
 
     def score(
-        self, triples: Source | None = None, *, top: int | None = 20, **layout: Any
+        self,
+        triples: Source | None = None,
+        *,
+        top: int | None = 20,
+        evidence: bool = True,
+        **layout: Any,
     ) -> pd.DataFrame:
         """The score, plausibility and verdict of each claimed triple, in their order.
 
         A row with an unknown label gets a `problem` instead. Without `triples`, this lists the
-        `top` least plausible of the graph's own facts.
+        `top` least plausible of the graph's own facts, by the model alone. Only a classification run
+        judges by `evidence`.
         """
         require_positive(top=top)
         if triples is None:
-            return resolve("kgkeras.claims:least_plausible")(self._knowledge, top)
+            return resolve("kgkeras.claims:least_plausible")(self._alone, top)
         read = read_triples(triples, Format.of(layout), with_truth=False)
         rows = read.rows[COLUMNS].astype("str")
         ids, problems = self._encode(read.rows, read.source)
         sound = (problems == "").to_numpy()
-        judged = resolve("kgkeras.claims:judge_claims")(self._knowledge, ids[sound])
+        knowledge = self._knowledge(evidence and self.config["settings"]["task"] != "ranking")
+        judged = resolve("kgkeras.claims:judge_claims")(knowledge, ids[sound])
         judged = pd.concat([rows[sound], judged.set_axis(rows.index[sound])], axis=1)
         return _with_problems(judged, rows[~sound], problems[~sound]).reset_index(drop=True)
 
@@ -133,6 +148,8 @@ class Run:
         tails: Labels | None = None,
         top: int = 100,
         questions: int | None = None,
+        evidence: bool = True,
+        explain: bool = False,
     ) -> pd.DataFrame:
         """The `top` likeliest new facts: of the target relations or all, unless some are given.
 
@@ -140,12 +157,13 @@ class Run:
         graph only the `questions` likeliest to lack an answer are asked: about a minute's worth.
         """
         require_positive(top=top or 0, questions=questions)
+        _check_explain(explain, evidence)
         chosen = [
             None if labels is None else self._labels.of(role).find_all(labels)
             for role, labels in (("relation", relation), ("head", heads), ("tail", tails))
         ]
         return resolve("kgkeras.new_facts:likeliest_facts")(
-            self._knowledge, top, *chosen, questions
+            self._knowledge(evidence), top, *chosen, questions, explain
         )
 
     def query(
@@ -174,17 +192,19 @@ class Run:
         models = {"single": self.folder.read_model(single=True), "comp": self.model}
         return self._path_answerer.reconstruction(self._find("entity", start), steps, models)
 
-    def rules(self, relation: Labels | None = None, *, top: int = 5) -> pd.DataFrame:
-        """The `top` rules that the model has learned for each relation, or for some.
+    def rules(
+        self, relation: Labels | None = None, *, top: int = 5, mined: bool = False
+    ) -> pd.DataFrame:
+        """The `top` rules for each relation, or for some: relation, rule, confidence and support.
 
-        Returns relation, rule and weight. As in `query`, "^relation" is a step backwards, and in
-        the first column a question for the head.
+        A model that learns rules lists its own, with their weight, unless `mined`. As in `query`,
+        "^relation" is a step backwards, and in the first column a question for the head.
         """
         require_positive(top=top or 0)
         chosen = None if relation is None else self._labels.of("relation").find_all(relation)
-        if not self.learns_rules:
-            raise UserError(f"{self.config['model']} learns no rules. neural-lp does.")
-        return learned_rules(self.model, self._learned, chosen, top)
+        if not mined and self.learns_rules:
+            return learned_rules(self.model, self._learned, chosen, top)
+        return mined_rules(self.folder, self._learned, chosen, top)
 
     def similar(self, entity: str, *, top: int | None = 10) -> pd.DataFrame:
         """The entities whose vectors have the largest cosine with this one's."""
@@ -215,11 +235,17 @@ class Run:
         export(self, Path(out).expanduser(), format, relations, overwrite)
 
     def evaluate(
-        self, triples: Source | None = None, *, completion: bool = False, **layout: Any
+        self,
+        triples: Source | None = None,
+        *,
+        completion: bool = False,
+        evidence: bool = True,
+        **layout: Any,
     ) -> dict[str, Any]:
         """Metrics on the run's test split, or on other triples over the same labels.
 
-        With `completion`, also the share of them among the first 100 and 1,000 of `complete`.
+        They are with the run's evidence, unless `evidence` is false. Those of paths are of the
+        vectors alone. With `completion`, also the share of them among the first 100 and 1,000 of `complete`.
         """
         graph = self._learned
         rows = self.graph.aimed(self.graph.test)
@@ -235,12 +261,12 @@ class Run:
                 "new ones. What was measured before the refit is in metrics.json."
             )
         warn_of_training_facts(graph, {"these": rows})
-        knowledge, settings = self._knowledge, self.folder.read_settings()
+        knowledge, settings = self._knowledge(evidence), self.folder.read_settings()
         judges = resolve("experiments.evaluation:Judge")
         judge = judges.for_test(knowledge.scorer, graph, settings, rows)
         metrics = judge.report(rows, knowledge.calibration)
         if triples is None and self.config["paths"]:
-            own = (self.folder, graph, knowledge.scorer, "test", None)
+            own = (self.folder, graph, self._alone.scorer, "test", None)
             metrics["paths"] = resolve("experiments.path_evaluation:path_figures")(*own)["comp"]
         if completion:
             metrics |= resolve("kgkeras.new_facts:completion_precision")(knowledge, rows.facts)
@@ -288,8 +314,24 @@ class Run:
         vectors = np.asarray(self.model.comparable(self.embeddings().to_numpy()))
         return vectors / np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-12)
 
+    def _knowledge(self, evidence: bool) -> "Knowledge":
+        return self._with_evidence if evidence and self.has_evidence else self._alone
+
+    def _predictor(self, evidence: bool) -> "Predictor":
+        if evidence not in self._predictors:
+            predictor = resolve("kgkeras.prediction:Predictor")
+            self._predictors[evidence] = predictor(self._knowledge(evidence))
+        return self._predictors[evidence]
+
     @cached_property
-    def _knowledge(self) -> "Knowledge":
+    def _with_evidence(self) -> "Knowledge":
+        alone = self._alone
+        evidence = resolve("experiments.evidence:Evidence").read(self.folder, alone.graph)
+        scorer = evidence.scorer(alone.scorer, alone.calibration)
+        return replace(alone, scorer=scorer, calibration=evidence.calibration)
+
+    @cached_property
+    def _alone(self) -> "Knowledge":
         scorer = resolve("common.scoring:ModelScorer")(self.model)
         if self.folder.calibrated or "calibration" in self.metrics:
             calibration = self.folder.read_calibration()
@@ -302,11 +344,12 @@ class Run:
     @cached_property
     def _path_answerer(self) -> "PathAnswerer":
         composing = self.model if self.config["paths"] else None
-        return resolve("kgkeras.path_queries:PathAnswerer")(self._knowledge, composing)
+        return resolve("kgkeras.path_queries:PathAnswerer")(self._alone, composing)
 
-    @cached_property
-    def _predictor(self) -> "Predictor":
-        return resolve("kgkeras.prediction:Predictor")(self._knowledge)
+
+def _check_explain(explain: bool, evidence: bool) -> None:
+    if explain and not evidence:
+        raise UserError("Reasons come from the evidence: leave out --noevidence or --explain.")
 
 
 def _with_problems(answers: pd.DataFrame, failed: pd.DataFrame, why: pd.Series) -> pd.DataFrame:
@@ -314,5 +357,8 @@ def _with_problems(answers: pd.DataFrame, failed: pd.DataFrame, why: pd.Series) 
     if failed.empty:
         return answers
     flags = dict.fromkeys(answers.columns.intersection(["known", "untrained"]), False)
-    parts = [answers.assign(problem=""), failed.assign(**flags, problem=why)]
+    failed = failed.assign(**flags, problem=why)
+    if "reasons" in answers:
+        failed["reasons"] = [[] for _ in why]
+    parts = [answers.assign(problem=""), failed]
     return pd.concat(parts).sort_index(kind="stable")

@@ -35,6 +35,11 @@ class Edges:
         own = slice(*self._bounds[relation : relation + 2])
         return self._subjects[own], self._answers[own]
 
+    def listed(self) -> tuple[Ints, Ints, Ints]:
+        """Subjects, relations and answers, in the order of the relations."""
+        relations = np.repeat(np.arange(2 * self.relations), np.diff(self._bounds))
+        return self._subjects, relations, self._answers
+
     def denotations(self, sources: Ints, steps: Ints) -> Sets:
         """What each path reaches. All share one pass over the edges, so a hub costs no more."""
         sets, queries = self._empty(len(sources)), np.arange(len(sources))

@@ -1,4 +1,4 @@
-"""`make compare`: the table of the comparison models, without text.
+"""`make compare`: the table of the comparison models, alone and without text.
 
 python -m experiments.benchmarks.comparison [--data D...] [--rows MODEL[/RECIPE]...] [--out DIR]
 
@@ -21,7 +21,8 @@ def cell(data: str, row: str, out: Path) -> str:
     model, _, recipe = row.partition("/")
     recipe = recipe or "fast"
     command = [sys.executable, "-m", "kgkeras", "train", data, "--model", model, "--recipe", recipe]
-    command += ["--words", "none", "--json", "--resume", "--out", f"{out}/{data}-{model}-{recipe}"]
+    command += ["--words", "none", "--set", "evidence=false", "--json", "--resume"]
+    command += ["--out", f"{out}/{data}-{model}-{recipe}"]
     metrics = json.loads(subprocess.check_output(command))
     test, seconds = metrics["test"], metrics["seconds"]["total"]
     return f"{test['mrr']:.3f} / {test['hits@10']:.3f} | {seconds:,.0f}".replace("0.", ".")

@@ -60,7 +60,7 @@ def bare_step(done: Done, data: str, model: str, recipe: str, settings: dict[str
 def rank(done: Done, data: str) -> None:
     """Queries a second in `run.evaluate`, on a model of the published size."""
     with tempfile.TemporaryDirectory() as out:
-        settings = {"epochs": 1, "train_limit": 200}
+        settings = {"epochs": 1, "train_limit": 200, "evidence": False}
         run = kgkeras.train(data, "hyper", recipe="paper", settings=settings, out=out, test=False)
         while True:
             done(run.evaluate()["queries"])

@@ -44,7 +44,7 @@ def run_search(
         if not (winner := folder.leader()):
             raise UserError(f"Every trial failed. The first: {folder.outcomes()[0].message}")
         folder.crown(winner)
-        complete_stored(folder.best, test)
+        complete_stored(plan.job, folder.best, test)
 
 
 def join_search(plan: SearchPlan, folder: SearchFolder, workers: int) -> None:

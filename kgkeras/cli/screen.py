@@ -7,6 +7,8 @@ from rich import box
 from rich.console import Console
 from rich.table import Column, Table
 
+from common.graph import COLUMNS
+
 WIDTH_OF_A_FILE = 10_000
 # Rich lays out about a thousand rows in a second.
 MOST_FITTED_ROWS = 1000
@@ -26,6 +28,9 @@ def as_text(label: str) -> str:
 
 def print_answers(answers: pd.DataFrame) -> None:
     """Flags become one column of notes, which is left out when there are none."""
+    if "reasons" in answers:
+        _print_explained(answers)
+        return
     flags = [name for name in ("known", "untrained", "learned") if name in answers]
     cells = answers.drop(columns=flags).apply(_cells)
     if {"known", "probability"} <= set(answers):
@@ -42,6 +47,17 @@ def print_answers(answers: pd.DataFrame) -> None:
     for row in cells.itertuples(index=False):
         table.add_row(*row)
     show(table)
+
+
+def _print_explained(answers: pd.DataFrame) -> None:
+    print_answers(answers.drop(columns="reasons"))
+    named = ("head_name", "relation", "tail_name") if "head_name" in answers else COLUMNS
+    for answer in answers[answers["reasons"].map(bool).astype(bool)].to_dict("records"):
+        name = f" ({answer['name']})" if answer.get("name") else ""
+        lines = [" ".join(answer[role] for role in named) + name]
+        for reason in answer["reasons"]:
+            lines += [f"  {reason['rule']}", f"    {reason['path']}"]
+        show("\n".join(map(as_text, lines)))
 
 
 def _cells(column: pd.Series) -> pd.Series:

@@ -27,6 +27,8 @@ def print_run(path: str, config: Mapping[str, Any], metrics: Mapping[str, Any]) 
         show(f"Figures are of {', '.join(map(as_text, targets))} alone.")
     rows = {split: metrics[split] for split in ("valid", "test") if split in metrics}
     if last := next(reversed(rows), None):
+        if metrics.get("evidence", {}).get("used"):
+            rows |= {f"{split} with evidence": metrics[f"{split}_with_evidence"] for split in rows}
         rows["popularity"] = metrics["popularity"][last]
     benchmark, has_words = config["benchmark"], config["words"] != "none"
     published = nearest_published(benchmark, config["model"], config["recipe"], has_words)
@@ -40,8 +42,10 @@ def print_run(path: str, config: Mapping[str, Any], metrics: Mapping[str, Any]) 
         show(_verdict_on_learning(metrics, last))
     if rows.get("test", {}).get("mrr", 0) > rows.get("valid", {}).get("mrr", 1) + 0.05:
         show("Validation reads low, since there a test fact counts as a wrong answer.")
+    if "evidence" in metrics:
+        show(_evidence(metrics["evidence"]))
     if "calibration" in metrics:
-        show(_calibration(metrics["calibration"]))
+        show(_calibration(metrics["calibration"] | metrics.get("evidence", {})))
     if any("accuracy_if_fitted" in row for row in rows.values()):
         show("Accuracy uses the threshold 0, as an ablation; 'if fitted' uses validation's.")
     if last and "paths" in metrics[last]:
@@ -107,6 +111,15 @@ def _verdict_on_learning(metrics: Metrics, split: str) -> str:
         return baseline
     judged = "rankings" if name == "mrr" else "verdicts"
     return f"{baseline} The model is no better, so do not trust its {judged}."
+
+
+def _evidence(record: Mapping[str, Any]) -> str:
+    if not record["used"]:
+        return f"The model answers alone. Graph evidence is not used: {record['why']}."
+    return (
+        f"Answers use graph evidence, which took {record['seconds']:.1f} s. It is fitted on "
+        "validation data, so its figures there are cross-fitted."
+    )
 
 
 def _calibration(record: Mapping[str, Any]) -> str:

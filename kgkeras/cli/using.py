@@ -13,6 +13,7 @@ if TYPE_CHECKING:
 
 LISTS = "labels or names, or a file of them"
 NOTHING_NEW = "Every candidate is a known fact."
+EVIDENCE = ("evidence", "explain")
 
 
 def evaluate(flags: Flags) -> None:
@@ -20,15 +21,15 @@ def evaluate(flags: Flags) -> None:
     from kgkeras.cli.path_tables import print_path_figures
     from kgkeras.cli.summary import print_metrics
 
-    metrics = kgkeras.load(flags.run, flags.model).evaluate(
-        flags.file, **picked(flags, "completion", *FORMAT)
-    )
+    run = kgkeras.load(flags.run, flags.model)
+    metrics = run.evaluate(flags.file, **picked(flags, "completion", "evidence", *FORMAT))
     if flags.json:
         print(json.dumps(metrics, indent=2))
     else:
         by_relation = metrics.get("accuracy_by_relation", {}).items()
         parts = {f"  {relation}": {"accuracy": share} for relation, share in by_relation}
-        print_metrics({flags.file or "test": metrics, **parts})
+        label = (flags.file or "test") + " with evidence" * (flags.evidence and run.has_evidence)
+        print_metrics({label: metrics, **parts})
         if "paths" in metrics:
             print_path_figures({"COMP": metrics["paths"]}, "test")
 
@@ -37,18 +38,18 @@ def predict(flags: Flags) -> None:
     """Given two of --head, --relation and --tail, rank the third."""
     names = ("head", "relation", "tail", "top", "include_known", "candidates", "queries", *FORMAT)
     empty = f"{NOTHING_NEW} --include_known shows them."
-    _answer(flags, lambda run: run.predict(**picked(flags, *names)), empty)
+    _answer(flags, lambda run: run.predict(**picked(flags, *names, *EVIDENCE)), empty)
 
 
 def score(flags: Flags) -> None:
     """Check the triples of a file or, without one, list the graph's least plausible facts."""
-    _answer(flags, lambda run: run.score(flags.file, **picked(flags, "top", *FORMAT)))
+    _answer(flags, lambda run: run.score(flags.file, **picked(flags, "top", "evidence", *FORMAT)))
 
 
 def complete(flags: Flags) -> None:
     """List the likeliest new facts of the whole graph, or of some relations, heads and tails."""
     names = ("relation", "heads", "tails", "top", "questions")
-    _answer(flags, lambda run: run.complete(**picked(flags, *names)), NOTHING_NEW)
+    _answer(flags, lambda run: run.complete(**picked(flags, *names, *EVIDENCE)), NOTHING_NEW)
 
 
 def query(flags: Flags) -> None:
@@ -69,8 +70,9 @@ def similar(flags: Flags) -> None:
 
 
 def rules(flags: Flags) -> None:
-    """List the rules that a neural-lp run has learned for each relation."""
-    _answer(flags, lambda run: run.rules(**picked(flags, "relation", "top")))
+    """List the rules that hold for each relation, or that a neural-lp run has learned."""
+    options = picked(flags, "relation", "top", "mined")
+    _answer(flags, lambda run: run.rules(**options), "No rule holds more than once.")
 
 
 def export(flags: Flags) -> None:
@@ -97,12 +99,19 @@ def register(commands: Commands) -> None:
         own.add_switch("overwrite", False, "replace --out if it exists")
         return own
 
+    def add_evidence(own: Parser, explains: bool) -> None:
+        own.add_switch("evidence", True, "use the model alone")
+        if explains:
+            own.add_switch("explain", False, "give each answer's strongest reasons")
+
     own = add(evaluate)
+    add_evidence(own, explains=False)
     own.add_argument("file", metavar="FILE", nargs="?", help="default: the run's test split")
     own.add_switch("completion", False, "also the precision of complete at 100 and 1,000")
     own.add_format()
 
     own = add_listing(predict, 10)
+    add_evidence(own, explains=True)
     own.add_argument("--head", help="an entity's label or name")
     own.add_argument("--relation", help="a relation's label")
     own.add_argument("--tail", help="an entity's label or name")
@@ -112,10 +121,12 @@ def register(commands: Commands) -> None:
     own.add_format()
 
     own = add_listing(score, 20)
+    add_evidence(own, explains=False)
     own.add_argument("file", metavar="FILE", nargs="?", help="claimed triples")
     own.add_format()
 
     own = add_listing(complete, 100)
+    add_evidence(own, explains=True)
     own.add_argument("--relation", action="append", metavar="R", help="may be repeated")
     for name in ("--heads", "--tails"):
         own.add_argument(name, nargs="+", action="extend", metavar="LABEL", help=LISTS)
@@ -131,6 +142,7 @@ def register(commands: Commands) -> None:
     own.add_argument("entity", metavar="ENTITY", help="a label or name")
 
     own = add_listing(rules, 5)
+    own.add_switch("mined", False, "for neural-lp, the graph's rules instead of the model's")
     own.add_argument("--relation", action="append", metavar="R", help="may be repeated")
 
     own = add(export, has_result=False)

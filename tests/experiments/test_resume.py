@@ -15,7 +15,7 @@ from experiments import conclusion
 from experiments.folders import writing_to
 from tests.support import start_kgkeras, wait_for
 
-STEADY = {"dim": 12, "epochs": 6, "validate_every": 2, "fade_share": 0}
+STEADY = {"dim": 12, "epochs": 6, "validate_every": 2, "fade_share": 0, "evidence": False}
 
 
 @pytest.fixture(autouse=True)
@@ -80,7 +80,7 @@ def test_signals_to_real_processes_change_nothing(tmp_path, monkeypatch):
 
 
 def test_an_interrupted_run_answers_and_then_stops_early_where_it_would_have(tmp_path):
-    job = {"recipe": "paper", "settings": {"dim": 12, "epochs": 200, "patience": 3}}
+    job = {"recipe": "paper", "settings": {"dim": 12, "epochs": 200, "patience": 3, "evidence": False}}
     calm = kgkeras.train("nations", "ntn", out=tmp_path / "calm", **job)
     kept, out = calm.metrics["epochs"]["kept"], tmp_path / "cut"
     assert calm.metrics["epochs"]["trained"] == kept + 3

@@ -9,7 +9,7 @@ from experiments.registry import MODELS
 from tests.support import team_facts, write_rows
 
 FACTS = team_facts()
-SMALL = {"dim": 16, "epochs": 2}
+SMALL = {"dim": 16, "epochs": 2, "evidence": False}
 
 
 def write_splits(folder, test):
@@ -21,7 +21,7 @@ def write_splits(folder, test):
 
 @pytest.mark.parametrize(("model", "least"), [("hyper-plus", 0.6), ("hyper", 0.6), ("ntn", 0.6)])
 def test_fast_recipes_learn_a_real_graph(tmp_path, model, least):
-    settings = {"dim": 32, "epochs": 25}
+    settings = SMALL | {"dim": 32, "epochs": 25}
     run = kgkeras.train("umls", model, settings=settings, out=tmp_path, test=False)
     assert run.metrics["valid"]["mrr"] > least
     assert "test" not in run.metrics
@@ -64,7 +64,7 @@ def test_a_run_stops_early_and_keeps_its_best_weights(tmp_path):
         def on_epoch_end(self, epoch, logs):
             kernels.append(self.model.model.table.kernel.numpy().copy())
 
-    settings = {"dim": 16, "epochs": 200, "patience": 2, "validate_every": 2}
+    settings = SMALL | {"epochs": 200, "patience": 2, "validate_every": 2}
     run = kgkeras.train("nations", "ntn", settings=settings, out=tmp_path, callbacks=[Record()])
     history, epochs = pd.read_csv(tmp_path / "history.csv"), run.metrics["epochs"]
     assert len(history) == epochs["trained"] == epochs["kept"] + 4 < 200

@@ -39,6 +39,7 @@ def test_help_mistakes_and_commands_about_data_need_no_tensorflow(tmp_path):
 def test_the_closing_table_names_recipe_text_and_published_figure(tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     small = ["--set", "epochs=1", "--set", "dim=8", "--set", "train_limit=500"]
+    small += ["--set", "evidence=false"]
     main(["train", "wordnet", "--model", "ntn", *small])
     shown = capsys.readouterr().out
     for part in (

@@ -1,0 +1,89 @@
+"""The reasons for answers, by label and in words."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from common.arrays import Ints
+from common.console import say, tracked
+from common.questions import EntityQuestions
+from kgkeras.knowledge import Knowledge
+from kgkeras.labels import chain_text, directed_labels
+from paths_tf.evidence.reasons import Reason, reasons_for
+from paths_tf.evidence.reranker import Reranker
+
+Explanation = dict[str, Any]
+
+
+class Explainer:
+    def __init__(self, knowledge: Knowledge) -> None:
+        self._graph, self._scorer = knowledge.graph, knowledge.scorer
+        self._relations = directed_labels(self._graph)
+        self._labels = self._graph.entities.tolist()
+        self._names = self._graph.entity_text.tolist()
+
+    def explain(self, rows: Ints) -> list[list[Explanation]]:
+        """For rows of (subject, directed relation, answer).
+
+        Evidence has no part in the score of an answer that is off its shortlist, so that has none.
+        """
+        found: list[list[Explanation]] = [[] for _ in rows]
+        if not isinstance(self._scorer, Reranker):
+            say("This run ranks by the model alone, so its answers have no reasons.")
+            return found
+        shortlister, questions = (
+            self._scorer.shortlister,
+            EntityQuestions(self._scorer, self._graph),
+        )
+        asked, question_of = np.unique(rows[:, :2], return_inverse=True, axis=0)
+        answering = pd.Series(question_of).groupby(question_of).indices
+        firsts = range(0, len(asked), questions.per_block)
+        for first in tracked(firsts, len(firsts), "explaining"):
+            block = asked[first : first + questions.per_block]
+            lists = shortlister.of_questions(questions.padded(block))
+            for number, (subject, relation) in enumerate(block.tolist()):
+                own = answering[first + number]
+                own = own[np.isin(rows[own, 2], lists.entities[number][lists.open[number]])]
+                every = reasons_for(shortlister.grounds, subject, relation, rows[own, 2])
+                for place, reasons in zip(own, every, strict=True):
+                    found[place] = [self._in_words(reason, relation) for reason in reasons]
+        return found
+
+    def _in_words(self, reason: Reason, relation: int) -> Explanation:
+        count = len(self._graph.relations)
+        rule, entities, steps = self._rule(reason, relation), reason.entities, reason.steps
+        if relation >= count:  # a path reads from head to tail, whichever was asked for
+            entities, steps = entities[::-1], tuple(map(self._inverse, steps[::-1]))
+        facts, path = [], self._names[entities[0]]
+        for start, step, end in zip(entities, steps, entities[1:], strict=False):
+            label, (head, tail) = (
+                self._relations[step % count],
+                (start, end)[:: 1 - 2 * (step >= count)],
+            )
+            facts.append([self._labels[head], label, self._labels[tail]])
+            path += f" {f'-{label}->' if step < count else f'<-{label}-'} {self._names[end]}"
+        confidence = reason.hits / reason.cases
+        share = f"{confidence:.0%}" if confidence >= 0.01 else f"{confidence:.2%}"
+        return {
+            "rule": f"{rule} in {share} of {reason.cases:,} case{'s' * (reason.cases > 1)}",
+            "confidence": confidence,
+            "support": reason.cases,
+            "path": path,
+            "facts": facts,
+        }
+
+    def _rule(self, reason: Reason, relation: int) -> str:
+        steps, relations = reason.steps, self._relations
+        names = [self._names[entity] for entity in reason.entities]
+        if reason.kind == "peer":
+            return f"{relations[steps[0]]} {names[1]} implies {relations[relation]} {names[3]}"
+        if reason.kind == "trait":
+            edge, asked = (relations[own] for own in (steps[1], self._inverse(relation)))
+            return f"{edge} {names[2]} implies {asked} {names[0]}"
+        if relation >= len(self._graph.relations):
+            steps, relation = tuple(map(self._inverse, steps[::-1])), self._inverse(relation)
+        return f"{chain_text(steps, relations)} implies {relations[relation]}"
+
+    def _inverse(self, relation: int) -> int:
+        return (relation + len(self._graph.relations)) % len(self._relations)

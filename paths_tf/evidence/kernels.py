@@ -1,0 +1,22 @@
+"""Compiling loops with numba, and running them on every core."""
+
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any, TypeVar, cast
+
+import numba
+
+F = TypeVar("F", bound=Callable[..., Any])
+POOL = ThreadPoolExecutor(numba.config.NUMBA_NUM_THREADS, "evidence")  # type: ignore[attr-defined]
+
+
+def compiled(function: F) -> F:
+    """numba keeps the machine code, and sees a change only in the function's own file."""
+    options = {"nogil": True, "cache": True, "fastmath": True, "error_model": "numpy"}
+    # Counting references to arrays would take half the time. Without it, none can be allocated.
+    return cast(F, numba.njit(function, _nrt=False, **options))  # type: ignore[call-overload]
+
+
+def inlined(function: F) -> F:
+    """For a few lines within a hot loop, where a call would count references to every array."""
+    return cast(F, numba.njit(function, inline="always"))

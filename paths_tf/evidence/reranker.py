@@ -1,0 +1,112 @@
+"""A scorer that puts the network's logits in the place of the model's, on each shortlist."""
+
+from dataclasses import dataclass, field
+from typing import NamedTuple, Self
+
+import numpy as np
+import pandas as pd
+import tensorflow as tf
+
+from common.arrays import Floats, Ints
+from common.console import tracked
+from common.index import AnswerIndex
+from common.probability import sample_questions
+from paths_tf.evidence.lessons import teach_ranking
+from paths_tf.evidence.network import Weigher, folds_of
+from paths_tf.evidence.shortlists import Shortlister, Shortlists, places_of
+
+#: Over all validation questions: the candidates to aim at, and the most to hold for fitting.
+CANDIDATES, MOST_CANDIDATES = 3_200_000, 4_000_000
+SHORTEST_LIST, LONGEST_LIST = 96, 400
+
+
+class Weighed(NamedTuple):
+    entities: Ints
+    #: NaN for a known answer.
+    logits: Floats
+    #: What to add to the model's logit of any other entity.
+    shifts: Floats
+
+
+def list_size(questions: int, entities: int) -> int:
+    return min(entities, int(np.clip(CANDIDATES // questions, SHORTEST_LIST, LONGEST_LIST)))
+
+
+@dataclass(frozen=True)
+class Reranker:
+    """Its scores are logits. A triple by itself has no shortlist, and keeps the model's score."""
+
+    shortlister: Shortlister
+    weigher: Weigher
+
+    @property
+    def queries_per_block(self) -> int:
+        return self.shortlister.questions_per_block
+
+    def score_all(self, subjects: Ints, relations: Ints) -> tf.Tensor:
+        scores = self.shortlister.scorer.score_all(subjects, relations)
+        entities, logits, shifts = self._weigh(np.column_stack([subjects, relations]), scores)
+        listed = ~np.isnan(logits.ravel())
+        scores = _scaled(scores, np.float32(1 / self.shortlister.temperature), shifts)
+        return tf.tensor_scatter_nd_update(scores, places_of(entities)[listed], logits.flat[listed])
+
+    def score_triples(self, triples: Ints) -> Floats:
+        return self.shortlister.scorer.score_triples(triples)
+
+    def _weigh(self, questions: Ints, scores: tf.Tensor) -> Weighed:
+        return self._weigh_lists(self.shortlister(questions, scores))
+
+    def _weigh_lists(self, lists: Shortlists) -> Weighed:
+        found = self.weigher.weigh(lists.features, lists.questions[:, 1].astype(np.int32))
+        logits, shifts = (self._of_folds(own.numpy(), lists.questions) for own in found)
+        shifts = (shifts - lists.log_totals).astype(np.float32)
+        return Weighed(lists.entities, np.where(lists.open, logits, np.nan), shifts)
+
+    def _of_folds(self, values: Floats, questions: Ints) -> Floats:
+        return values.mean(0)
+
+
+@dataclass(frozen=True)
+class CrossFitted(Reranker):
+    """For validation data: each question goes to the one network that has not learned from it."""
+
+    _kept: list[tuple[pd.Index, Weighed]] = field(default_factory=list)
+
+    @classmethod
+    def fit(cls, shortlister: Shortlister, missing: AnswerIndex, seed: int) -> Self:
+        """`missing` has the validation facts that are not in the training graph."""
+        asked = sample_questions(missing, MOST_CANDIDATES // shortlister.size)
+        asked, size = asked[np.lexsort(asked.T)], shortlister.questions_per_block
+        blocks = np.resize(asked, (-(-len(asked) // size), size, 2))
+        every = Shortlists.joined(
+            map(shortlister.of_questions, tracked(blocks, len(blocks), "gathering evidence")),
+            blocks.size // 2,
+        )
+        weigher = Weigher(every.features.shape[2], 2 * shortlister.grounds.edges.relations, seed)
+        teach_ranking(weigher, every.only(slice(len(asked))), missing, seed)
+        fitted = cls(shortlister, weigher)
+        parts = (
+            fitted._weigh_lists(every.only(slice(first, first + size)))
+            for first in range(0, len(every.questions), size)
+        )
+        weighed = Weighed._make(map(np.concatenate, zip(*parts, strict=True)))
+        fitted._kept.append((pd.Index(_keys(asked)), weighed))
+        return fitted
+
+    def _weigh(self, questions: Ints, scores: tf.Tensor) -> Weighed:
+        keys, weighed = self._kept[0]
+        if (rows := keys.get_indexer(_keys(questions))).min() < 0:
+            return super()._weigh(questions, scores)
+        return Weighed._make(own[rows] for own in weighed)
+
+    def _of_folds(self, values: Floats, questions: Ints) -> Floats:
+        return values[folds_of(questions), np.arange(len(questions))]
+
+
+def _keys(questions: Ints) -> Ints:
+    return questions @ np.array([1, 2**32])
+
+
+@tf.function(jit_compile=True, autograph=False)
+def _scaled(scores: tf.Tensor, sharpness: tf.Tensor, shifts: tf.Tensor) -> tf.Tensor:
+    return scores * sharpness + shifts[:, None]
