@@ -18,8 +18,9 @@ WIDE_BLOCKS, SINGLE_BLOCKS = (16, 128), (128, 1)
 
 
 class Scorer(Protocol):
-    #: How many queries to pass to `score_all` at once.
-    queries_per_block: int
+    @property
+    def queries_per_block(self) -> int:
+        """How many queries to pass to `score_all` at once."""
 
     def score_all(self, subjects: Ints, relations: Ints) -> tf.Tensor:
         """Scores [queries, entities], left on the device."""

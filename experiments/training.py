@@ -37,7 +37,7 @@ def run_job(
 ) -> None:
     """Train, keep the best validation epoch, then score test once. `began` is a perf_counter.
 
-    A run that is made `as_trial` is left without calibration and evidence, for `complete_stored` to add.
+    A run that is made `as_trial` leaves calibration and evidence for `complete_stored` to add.
     """
     with _explaining(job, folder, test, histograms), writing_to(folder.path):
         folder.check(job, resume)

@@ -125,8 +125,8 @@ class Run:
         """The score, plausibility and verdict of each claimed triple, in their order.
 
         A row with an unknown label gets a `problem` instead. Without `triples`, this lists the
-        `top` least plausible of the graph's own facts, by the model alone. Only a classification run
-        judges by `evidence`.
+        `top` least plausible of the graph's own facts, by the model alone. Only a classification
+        run judges by `evidence`.
         """
         require_positive(top=top)
         if triples is None:
@@ -245,7 +245,8 @@ class Run:
         """Metrics on the run's test split, or on other triples over the same labels.
 
         They are with the run's evidence, unless `evidence` is false. Those of paths are of the
-        vectors alone. With `completion`, also the share of them among the first 100 and 1,000 of `complete`.
+        vectors alone. With `completion`, also the share of the triples among the first 100 and
+        1,000 of `complete`.
         """
         graph = self._learned
         rows = self.graph.aimed(self.graph.test)

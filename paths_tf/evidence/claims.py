@@ -1,7 +1,7 @@
 """A scorer that judges single triples by their evidence, for triple classification."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from typing import Any, Self
 
@@ -26,7 +26,7 @@ class ClaimDescriber:
 
     def __call__(self, triples: Ints) -> Floats:
         """[triples, 1, features]: the model's logit, and the evidence from either end."""
-        scores, margins, _ = self.plausibility.judge(self.scorer, triples)
+        _, margins, _ = self.plausibility.judge(self.scorer, triples)
         logits = np.interp(margins, *self.plausibility.curve).clip(-LARGEST_LOGIT, LARGEST_LOGIT)
         ends = (triples, invert(triples, self.grounds.edges.relations))
         found = [self.grounds.describe(own[:, :2], own[:, 2:], 1).features for own in ends]

@@ -1,4 +1,4 @@
-"""Path rules: how often a chain of relations ends at an answer of another, in the training graph."""
+"""Path rules: how often a chain of relations ends at an answer of another, in training."""
 
 from dataclasses import dataclass
 from typing import Any, Self

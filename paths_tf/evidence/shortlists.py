@@ -90,17 +90,11 @@ class Shortlister:
         totals = np.nan_to_num(np.logaddexp(_log_sum_exp(logits), unlisted), neginf=0)
         unlisted = np.maximum(unlisted - totals, -1e4)
         places = _places(logits)
-        own = (
-            _compressed(logits - totals[:, None]),
-            np.log1p(places),
-            _compressed(unlisted)[:, None],
-        )
-        own = np.stack(np.broadcast_arrays(*own), axis=2)
-        order = (
-            np.arange(len(places))[:, None],
-            np.argsort(np.minimum(places, _places(promise) + 0.5)),
-        )
-        parts = [own[order], self._reverse(questions, entities[order]), features[order]]
+        shares = _compressed(logits - totals[:, None]), _compressed(unlisted)[:, None]
+        of_model = np.stack(np.broadcast_arrays(shares[0], np.log1p(places), shares[1]), axis=2)
+        in_turns = np.argsort(np.minimum(places, _places(promise) + 0.5))
+        order = np.arange(len(places))[:, None], in_turns
+        parts = [of_model[order], self._reverse(questions, entities[order]), features[order]]
         features = tf.cast(np.concatenate(parts, axis=2, dtype=np.float32), tf.float16).numpy()
         is_open = logits[order] > -np.inf
         return Shortlists(questions, entities[order], is_open, features, totals, unlisted)

@@ -6,8 +6,6 @@ Three kinds of rule give it:
 - a trait rule: others that have one of the candidate's edges are answers of this question.
 """
 
-import numpy as np
-
 from common.arrays import Floats, Ints
 from paths_tf.evidence.fans import Fans, edges_by, edges_from, inverse, stride
 from paths_tf.evidence.kernels import compiled, inlined
@@ -35,7 +33,7 @@ def gather_support(
     supports: Supports,
     tally: Tally,
 ) -> None:
-    """Fill `supports` for `shortlists`, after giving the graph's favourites the places from `fixed`.
+    """Fill `supports` for `shortlists`, whose places from `fixed` go to the graph's favourites.
 
     Args:
         rules: the reach, and the `first`, `codes` and `strengths` of `Rules`.

@@ -80,7 +80,10 @@ def test_signals_to_real_processes_change_nothing(tmp_path, monkeypatch):
 
 
 def test_an_interrupted_run_answers_and_then_stops_early_where_it_would_have(tmp_path):
-    job = {"recipe": "paper", "settings": {"dim": 12, "epochs": 200, "patience": 3, "evidence": False}}
+    job = {
+        "recipe": "paper",
+        "settings": {"dim": 12, "epochs": 200, "patience": 3, "evidence": False},
+    }
     calm = kgkeras.train("nations", "ntn", out=tmp_path / "calm", **job)
     kept, out = calm.metrics["epochs"]["kept"], tmp_path / "cut"
     assert calm.metrics["epochs"]["trained"] == kept + 3
