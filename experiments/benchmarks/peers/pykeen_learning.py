@@ -44,12 +44,13 @@ SETTINGS: dict[str, tuple[dict[str, Any], int | None, float, int]] = {
     ),
     "conve": ({"embedding_dim": 200, "loss": CrossEntropyLoss()}, None, 0.003, 128),
     "ntn": (
-        {"embedding_dim": 50, "loss": NSSALoss(1.0), "entity_initializer": small},
-        4,
+        {"embedding_dim": 32, "loss": CrossEntropyLoss(), "entity_initializer": small},
+        8,
         0.005,
         512,
     ),
 }
+WEIGHT_DECAY = {"complex": 0.3, "ntn": 0.03}
 
 
 class TimeIsUp(Exception):
@@ -90,11 +91,16 @@ def learn(arrays: str, name: str, seconds: float) -> list[tuple[float, float]]:
     arguments, negatives, rate, batch_size = SETTINGS[name]
     triples = training_triples(graph, inverses=True)
     model = model_resolver.make(name, triples_factory=triples, random_seed=0, **arguments)
+    if name == "ntn":  # it has no argument for this, and its own start saturates the tanh
+        for weights in model.relation_representations.parameters():
+            torch.nn.init.normal_(weights, std=0.2)
+        model.reset_parameters_ = lambda: model
+    decay = {"weight_decay": WEIGHT_DECAY.get(name, 0.0), "decoupled_weight_decay": True}
     sampled = partial(SLCWATrainingLoop, negative_sampler_kwargs={"num_negs_per_pos": negatives})
     loop = (sampled if negatives else LCWATrainingLoop)(
         model=model,
         triples_factory=triples,
-        optimizer_kwargs={"lr": rate, "fused": True},
+        optimizer_kwargs={"lr": rate, "fused": True, **decay},
         automatic_memory_optimization=False,
     )
     curve = Curve(graph, seconds)
