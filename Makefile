@@ -4,7 +4,7 @@ BIN := .venv/bin
 INSTALLED := .venv/installed
 PEERS ?= .venv-peers
 
-.PHONY: install train-ntn train-hyper tune-ntn tune-hyper tensorboard bench bench-learning compare test lint
+.PHONY: install train-ntn train-hyper tune-ntn tune-hyper tensorboard bench bench-learning compare ablation test lint
 
 install: $(INSTALLED)
 
@@ -41,6 +41,9 @@ bench-learning: $(INSTALLED) $(PEERS)/installed
 
 compare: $(INSTALLED)
 	$(BIN)/python -m experiments.benchmarks.comparison $(ARGS)
+
+ablation: $(INSTALLED)
+	$(BIN)/python -m experiments.benchmarks.ablation "$(RUN)" $(ARGS)
 
 test: $(INSTALLED)
 	$(BIN)/pytest --numprocesses 2 --dist loadfile $(ARGS)

@@ -37,12 +37,16 @@ class Completer:
     """Weighs the model's answers by how likely both ends are to lack such a fact.
 
     Args:
-        known: the facts that the graph has. Only their counts are used.
+        given: the facts that are no candidates, and so shape the probabilities.
+        known: those and any others that the graph has. Only their counts are used.
         temperature: of the softmax over a question's answers.
     """
 
-    def __init__(self, questions: EntityQuestions, known: AnswerIndex, temperature: float) -> None:
-        self._questions, self._known, self._temperature = questions, known, temperature
+    def __init__(
+        self, questions: EntityQuestions, given: AnswerIndex, known: AnswerIndex, temperature: float
+    ) -> None:
+        self._questions, self._temperature = questions, temperature
+        self._given, self._known = given, known
         self._relations = len(questions.graph.relations)
         self._gaps = Gaps(known, 2 * self._relations)
 
@@ -66,7 +70,7 @@ class Completer:
             weights.append(rate / chances[subjects])
         every = np.concatenate(asked)
         answers, truth = judged_answers(
-            self._questions, every, self._known, wanted, FITTED_TOP, self._temperature
+            self._questions, every, self._given, wanted, FITTED_TOP, self._temperature
         )
         keys, own = (rows[:, :2] @ [1, self._known.entities] for rows in (every, answers.rows))
         order = np.argsort(keys)
@@ -93,8 +97,10 @@ class Completer:
         for own, pool in ((asked[~backward], tails), (asked[backward], heads)):
             among = None if pool.all() else np.flatnonzero(pool)
             count = math.ceil(len(own) / self._questions.per_block)
-            for block in tracked(blocks(self._questions, own, self._known), count, "completing"):
-                found = block.best(each, self._temperature, among)
+            for block in tracked(blocks(self._questions, own, self._given), count, "completing"):
+                hidden = self._known.counts(*block.asked.T) - self._given.counts(*block.asked.T)
+                found = block.best(each + int(hidden.max()), self._temperature, among)
+                found = found.only(~self._known.contains(found.rows))
                 odd_loop = (found.rows[:, 0] == found.rows[:, 2]) & ~loops[found.rows[:, 1]]
                 found = found.only(~(odd_loop | refuted.contains(found.rows)))
                 features, offsets = self._describe(found)

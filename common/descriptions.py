@@ -14,8 +14,8 @@ from common.reading.files import kind_of, read_text
 from common.reading.options import FOUND_OUT
 from common.reading.tables import PARQUET, WORKBOOKS, read_cells
 from common.word_vectors import look_up
+from common.words import prose_words
 
-_WORD = re.compile(r"[^\W_]+")
 # How a spreadsheet saves a cell of several lines.
 _QUOTED_AFTER_TAB = re.compile(r'(?<=\t)"(?:[^"\t]|"")*"')
 
@@ -52,7 +52,7 @@ def description_vectors(texts: Sequence[str], source: str, trained: int) -> Text
     uses = [
         (row, ids.setdefault(word, len(ids)))
         for row, text in enumerate(texts)
-        for word in dict.fromkeys(_WORD.findall(text.lower()))
+        for word in dict.fromkeys(prose_words(text))
     ]
     rows, words = np.array(uses, int).reshape(-1, 2).T
     vectors, known = look_up(source, list(ids))

@@ -86,6 +86,12 @@ class Graph:
         """Those of the rows that count in figures."""
         return rows[np.isin(rows.triples[:, 1], self.targets)] if self.targets else rows
 
+    @cached_property
+    def missing(self) -> Split:
+        """The validation facts that count in figures, and that training does not have."""
+        valid = self.aimed(self.valid)
+        return valid[valid.truth & ~self.index(self.train).contains(valid.triples)]
+
     def unsplit(self) -> Self:
         """With every row in train."""
         return replace(self, train=self.rows, valid=self.valid[:0], test=self.test[:0])

@@ -66,3 +66,8 @@ class AnswerIndex:
             return rows
         found = self._keys.take(rows, mode="clip") == keys
         return np.where(found, rows, len(self._keys))
+
+
+def query_keys(rows: Ints) -> Ints:
+    """One number for each (subject, relation) that rows start with, in the order of relations."""
+    return rows[:, :2] @ np.array([1, 2**32])

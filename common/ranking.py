@@ -6,7 +6,7 @@ import tensorflow as tf
 from common.arrays import Floats, Ints
 from common.blocks import PADDING, group_by_key
 from common.errors import require_finite
-from common.index import AnswerIndex
+from common.index import AnswerIndex, query_keys
 from common.scoring import Scorer
 
 ANSWERS_PER_ROW = 8
@@ -20,7 +20,7 @@ def filtered_ranks(scorer: Scorer, triples: Ints, known: AnswerIndex) -> Floats:
     """
     size = scorer.queries_per_block
     # Triples that ask the same query share a row of scores. The fullest rows come first.
-    _, query_of = np.unique(triples[:, :2] @ np.array([1, 2**32]), return_inverse=True)
+    _, query_of = np.unique(query_keys(triples), return_inverse=True)
     rows = group_by_key(np.arange(len(triples)), query_of, ANSWERS_PER_ROW)
     rows = rows[np.argsort(np.sum(rows == PADDING, 1), kind="stable")]
     ranks = np.empty(len(triples) + 1)  # the last place takes the padding

@@ -12,12 +12,18 @@ MOST_WORDS = 12
 _WORDNET_SENSE = re.compile(r"^(__.*?)_?\d+$")
 _URI_PREFIX = re.compile(r"^<?\w+://.*[/#](?=.)|(?<=.)>$")
 _WORD = re.compile(r"[^\s_,/]+")
+_LETTERS = re.compile(r"[^\W_]+")
 
 
 def split_words(name: str) -> list[str]:
     """Lower-case words. A WN11 label (`__bird_genus_1`) loses its sense, and a URI its prefix."""
     name = _URI_PREFIX.sub("", _WORDNET_SENSE.sub(r"\1", name))
     return _WORD.findall(name.lower())
+
+
+def prose_words(text: str) -> list[str]:
+    """Lower-case runs of letters and digits."""
+    return _LETTERS.findall(text.lower())
 
 
 def word_bags(names: Iterable[str], distinct: bool = False) -> tuple[list[str], Ints]:

@@ -4,7 +4,7 @@ import numpy as np
 
 from common.arrays import Floats, Ints
 from common.completion import Completer
-from common.graph import Graph, Split
+from common.graph import Split
 from common.logistic import calibration_error
 from common.plausibility import Plausibility, claims
 from common.probability import Probability, judged_answers, sample_questions
@@ -23,8 +23,8 @@ def calibrate(judge: Judge) -> Calibration:
     graph, valid = judge.graph, judge.graph.aimed(judge.graph.valid)
     if not valid.truth.any():
         return Calibration()
-    fitted = calibrate_claims(judge) | calibrate_rankings(judge, judge.scorer)
-    if len(missing := _missing(graph)):
+    fitted = calibrate_claims(judge, judge.thresholds()) | calibrate_rankings(judge, judge.scorer)
+    if len(missing := graph.missing.facts):
         questions = RelationQuestions(judge.scorer, graph)
         known, wanted = questions.index(graph.train.facts), questions.index(missing)
         most = RELATION_SCORES // len(graph.relations) + 1
@@ -32,8 +32,8 @@ def calibrate(judge: Judge) -> Calibration:
     return Calibration(**fitted)
 
 
-def calibrate_claims(judge: Judge) -> dict[str, Floats]:
-    graph, thresholds = judge.graph, judge.thresholds()
+def calibrate_claims(judge: Judge, thresholds: Floats | None) -> dict[str, Floats]:
+    graph = judge.graph
     fitted = {} if thresholds is None else {"thresholds": thresholds}
     rows = claims(graph, graph.aimed(graph.valid), judge.known, corrupting=thresholds is None)
     if len(set(rows.truth)) == 2 and (len(rows) >= FEWEST_CLAIMS or thresholds is not None):
@@ -45,18 +45,13 @@ def calibrate_claims(judge: Judge) -> dict[str, Floats]:
 def calibrate_rankings(judge: Judge, model: Scorer) -> dict[str, Floats]:
     """On as many questions as the `model` alone can afford."""
     graph, questions = judge.graph, EntityQuestions(judge.scorer, judge.graph)
-    if not len(missing := _missing(graph)):
+    if not len(missing := graph.missing.facts):
         return {}
     known, most = questions.index(graph.train.facts), _affordable(model)
     probability = Probability.fit(questions, known, questions.index(missing), most)
-    completer = Completer(questions, known, probability.temperature)
+    completer = Completer(questions, known, known, probability.temperature)
     relations = graph.targets or range(len(graph.relations))
     return {"entities": probability.fitted, "completion": completer.fit(missing, relations, most)}
-
-
-def _missing(graph: Graph) -> Ints:
-    facts = graph.aimed(graph.valid).facts
-    return facts[~graph.index(graph.train).contains(facts)]
 
 
 def calibration_errors(

@@ -79,8 +79,7 @@ def fit_evidence(
 ) -> tuple[Evidence | None, Metrics]:
     """The evidence, if it beats the model's validation `figures`, and a record of the contest."""
     graph, metric = job.graph, METRICS[job.settings.task]
-    valid = graph.aimed(graph.valid)
-    missing = valid[valid.truth & ~graph.index(graph.train).contains(valid.triples)]
+    valid, missing = graph.aimed(graph.valid), graph.missing
     if len(missing) < FEWEST_FACTS:
         why = f"it needs {FEWEST_FACTS} validation facts, and there are {len(missing)}"
         return None, {"used": False, "why": why}
@@ -93,7 +92,9 @@ def fit_evidence(
     else:
         scorer = ClaimWeigher.fit(_describer(model, alone, grounds), valid, job.seed)
     judge = replace(validator, scorer=scorer)
-    calibration = replace(alone, **({} if size else calibrate_claims(judge)))
+    # A claim's logit needs no threshold, and fitting one would flatter its validation figure.
+    at_zero = {} if size else calibrate_claims(judge, np.zeros(len(graph.relations)))
+    calibration = replace(alone, **at_zero)
     own = judge.report(valid, calibration)
     # A recipe's ablation of the thresholds is no handicap for the model to be beaten under.
     before, after = (x.get("accuracy_if_fitted") or x[metric] for x in (figures, own))

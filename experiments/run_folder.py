@@ -99,6 +99,8 @@ class RunFolder:
             if job.settings.epochs > epochs and self.finished and not self.checkpoint.exists():
                 raise UserError(f"{self.path} has no {self.checkpoint.name} to go on from.")
             stored["settings"]["epochs"] = max(epochs, job.settings.epochs)
+            if not self.finished:  # the evidence comes last, so it is still open
+                stored["settings"]["evidence"] = job.settings.evidence
             require_same_job(self.path, stored, wanted)
 
     def begin(self, job: Job) -> None:

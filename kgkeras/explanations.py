@@ -53,8 +53,6 @@ class Explainer:
     def _in_words(self, reason: Reason, relation: int) -> Explanation:
         count = len(self._graph.relations)
         rule, entities, steps = self._rule(reason, relation), reason.entities, reason.steps
-        if relation >= count:  # a path reads from head to tail, whichever was asked for
-            entities, steps = entities[::-1], tuple(map(self._inverse, steps[::-1]))
         facts, path = [], self._names[entities[0]]
         for start, step, end in zip(entities, steps, entities[1:], strict=False):
             label, (head, tail) = (
@@ -79,11 +77,6 @@ class Explainer:
         if reason.kind == "peer":
             return f"{relations[steps[0]]} {names[1]} implies {relations[relation]} {names[3]}"
         if reason.kind == "trait":
-            edge, asked = (relations[own] for own in (steps[1], self._inverse(relation)))
-            return f"{edge} {names[2]} implies {asked} {names[0]}"
-        if relation >= len(self._graph.relations):
-            steps, relation = tuple(map(self._inverse, steps[::-1])), self._inverse(relation)
+            inverse = relations[relation - len(self._graph.relations)]
+            return f"{relations[steps[1]]} {names[2]} implies {inverse} {names[0]}"
         return f"{chain_text(steps, relations)} implies {relations[relation]}"
-
-    def _inverse(self, relation: int) -> int:
-        return (relation + len(self._graph.relations)) % len(self._relations)

@@ -76,7 +76,8 @@ def _complete(
 ) -> Completions:
     graph, calibration = knowledge.graph, knowledge.calibration
     questions = EntityQuestions(knowledge.scorer, graph)
-    completer = Completer(questions, known, temperature_of(calibration.entities))
+    given = graph.index(graph.train, graph.valid)
+    completer = Completer(questions, given, known, temperature_of(calibration.entities))
     found = completer.likeliest(
         calibration.completion,
         2 * top,  # half may be the others' mirror images

@@ -17,11 +17,12 @@ from common.lazy import resolve
 from common.reading.options import Format
 from common.reading.tables import Source, name_of
 from common.reading.triples import read_questions, read_triples
+from common.settings import Task
 from experiments.run_folder import RunFolder
 from kgkeras.embeddings import nearest
 from kgkeras.exporting import export
 from kgkeras.labels import Labels, Vocabularies
-from kgkeras.notices import warn_of_training_facts
+from kgkeras.notices import warn_of_fitted_facts, warn_of_training_facts
 from kgkeras.rules import learned_rules, mined_rules
 
 if TYPE_CHECKING:
@@ -135,7 +136,7 @@ class Run:
         rows = read.rows[COLUMNS].astype("str")
         ids, problems = self._encode(read.rows, read.source)
         sound = (problems == "").to_numpy()
-        knowledge = self._knowledge(evidence and self.config["settings"]["task"] != "ranking")
+        knowledge = self._knowledge(evidence, "classification")
         judged = resolve("kgkeras.claims:judge_claims")(knowledge, ids[sound])
         judged = pd.concat([rows[sound], judged.set_axis(rows.index[sound])], axis=1)
         return _with_problems(judged, rows[~sound], problems[~sound]).reset_index(drop=True)
@@ -163,7 +164,7 @@ class Run:
             for role, labels in (("relation", relation), ("head", heads), ("tail", tails))
         ]
         return resolve("kgkeras.new_facts:likeliest_facts")(
-            self._knowledge(evidence), top, *chosen, questions, explain
+            self._knowledge(evidence, "ranking"), top, *chosen, questions, explain
         )
 
     def query(
@@ -262,7 +263,10 @@ class Run:
                 "new ones. What was measured before the refit is in metrics.json."
             )
         warn_of_training_facts(graph, {"these": rows})
-        knowledge, settings = self._knowledge(evidence), self.folder.read_settings()
+        settings = self.folder.read_settings()
+        knowledge = self._knowledge(evidence, settings.task)
+        if knowledge is not self._alone:
+            warn_of_fitted_facts(graph, rows)
         judges = resolve("experiments.evaluation:Judge")
         judge = judges.for_test(knowledge.scorer, graph, settings, rows)
         metrics = judge.report(rows, knowledge.calibration)
@@ -315,13 +319,15 @@ class Run:
         vectors = np.asarray(self.model.comparable(self.embeddings().to_numpy()))
         return vectors / np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-12)
 
-    def _knowledge(self, evidence: bool) -> "Knowledge":
-        return self._with_evidence if evidence and self.has_evidence else self._alone
+    def _knowledge(self, evidence: bool, task: Task) -> "Knowledge":
+        """Evidence serves only the task that it was fitted for."""
+        serves = self.has_evidence and task == self.config["settings"]["task"]
+        return self._with_evidence if evidence and serves else self._alone
 
     def _predictor(self, evidence: bool) -> "Predictor":
         if evidence not in self._predictors:
             predictor = resolve("kgkeras.prediction:Predictor")
-            self._predictors[evidence] = predictor(self._knowledge(evidence))
+            self._predictors[evidence] = predictor(self._knowledge(evidence, "ranking"))
         return self._predictors[evidence]
 
     @cached_property

@@ -107,7 +107,8 @@ def print_inspection(report: Mapping[str, Any]) -> None:
 def _verdict_on_learning(metrics: Metrics, split: str) -> str:
     name = "mrr" if "mrr" in metrics[split] else "accuracy"
     baseline = f"Popularity scores an answer by how often its relation has it, on {split}."
-    if metrics[split][name] > metrics["popularity"][split][name]:
+    answering = metrics[split] | metrics.get(f"{split}_with_evidence", {})
+    if answering[name] > metrics["popularity"][split][name]:
         return baseline
     judged = "rankings" if name == "mrr" else "verdicts"
     return f"{baseline} The model is no better, so do not trust its {judged}."

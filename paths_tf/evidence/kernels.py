@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from typing import Any, TypeVar, cast
 
 import numba
@@ -12,9 +13,12 @@ POOL = ThreadPoolExecutor(numba.config.NUMBA_NUM_THREADS, "evidence")  # type: i
 
 def compiled(function: F) -> F:
     """numba keeps the machine code, and sees a change only in the function's own file."""
-    options = {"nogil": True, "cache": True, "fastmath": True, "error_model": "numpy"}
     # Counting references to arrays would take half the time. Without it, none can be allocated.
-    return cast(F, numba.njit(function, _nrt=False, **options))  # type: ignore[call-overload]
+    options: dict[str, Any] = {"_nrt": False, "nogil": True, "fastmath": True}
+    kernel = numba.njit(function, error_model="numpy", **options)
+    with suppress(RuntimeError):  # where no folder is writable, each process compiles for itself
+        kernel.enable_caching()
+    return cast(F, kernel)
 
 
 def inlined(function: F) -> F:

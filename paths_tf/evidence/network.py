@@ -62,19 +62,20 @@ class Weigher(keras.Model):
 
     def call(self, lists: Lists) -> tuple[tf.Tensor, tf.Tensor]:
         raw, contexts = (tf.cast(own, tf.float32) for own in lists[:2])
-        _, count, length, width = raw.shape
         features = (raw - self.centre[0]) * self.scale[0]
         contexts = (contexts - self.centre[1]) * self.scale[1]
-        relations = tf.broadcast_to(lists.relations, (FOLDS, count))
+        relations = tf.broadcast_to(lists.relations, (FOLDS, raw.shape[1]))
         own = OWN_GAIN * tf.gather(self.of_relation, relations, batch_dims=1)
         setting = contexts @ self.context + own[..., :UNITS] + self.biases[..., :UNITS]
-        hidden = tf.reshape(features, (-1, count * length, width)) @ self.first
-        hidden = tf.nn.relu(tf.reshape(hidden, (FOLDS, count, length, UNITS)) + setting[:, :, None])
-        hidden = tf.reshape(hidden, (FOLDS, -1, UNITS)) @ self.second + self.biases[..., UNITS:]
-        hidden = tf.reshape(tf.nn.relu(hidden), (FOLDS, count, length, -1))
-        deep, direct = tf.split((self.last + own[..., UNITS:])[..., None], [UNITS // 2, width], 2)
-        logits = raw[..., 0] + (hidden @ deep + features @ direct)[..., 0]
-        return logits, (tf.nn.relu(setting) @ self.shift)[..., 0]
+        last, logits = (self.last + own[..., UNITS:])[:, :, None], []
+        for fold in range(FOLDS):  # XLA's batched products are several times slower on a CPU
+            x = features[fold % features.shape[0]]
+            hidden = tf.nn.relu(tf.tensordot(x, self.first[fold], 1) + setting[fold, :, None])
+            hidden = tf.nn.relu(
+                tf.tensordot(hidden, self.second[fold], 1) + self.biases[fold, :, UNITS:]
+            )
+            logits.append(tf.reduce_sum(tf.concat([hidden, x], 2) * last[fold], 2))
+        return raw[..., 0] + tf.stack(logits), (tf.nn.relu(setting) @ self.shift)[..., 0]
 
     def compute_loss(self, x: Any, y: Any, y_pred: Any, *_: Any, **__: Any) -> tf.Tensor:
         return FOLDS * tf.reduce_mean(self._losses_of(*y_pred, y))

@@ -40,8 +40,7 @@ def reasons_for(grounds: Grounds, subject: int, relation: int, answers: Ints) ->
             *_of_paths(grounds, relation, paths, ending[paths["end"][ending] == answer]),
             *_of_shared_edges(grounds, subject, relation, answer, support),
         ]
-        strongest = sorted(own, key=lambda reason: -reason.strength)[:MOST_REASONS]
-        found.append(sorted(strongest, key=lambda reason: -reason.hits / reason.cases))
+        found.append(sorted(own, key=lambda reason: -reason.strength)[:MOST_REASONS])
     return found
 
 

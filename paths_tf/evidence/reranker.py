@@ -1,6 +1,6 @@
 """A scorer that puts the network's logits in the place of the model's, on each shortlist."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -9,7 +9,7 @@ import tensorflow as tf
 
 from common.arrays import Floats, Ints
 from common.console import tracked
-from common.index import AnswerIndex
+from common.index import AnswerIndex, query_keys
 from common.probability import sample_questions
 from paths_tf.evidence.lessons import teach_ranking
 from paths_tf.evidence.network import Weigher, folds_of
@@ -70,7 +70,8 @@ class Reranker:
 class CrossFitted(Reranker):
     """For validation data: each question goes to the one network that has not learned from it."""
 
-    _kept: list[tuple[pd.Index, Weighed]] = field(default_factory=list)
+    #: The questions that were fitted on, with their results. Validation asks them again.
+    kept: tuple[pd.Index, Weighed] | None = None
 
     @classmethod
     def fit(cls, shortlister: Shortlister, missing: AnswerIndex, seed: int) -> Self:
@@ -90,21 +91,15 @@ class CrossFitted(Reranker):
             for first in range(0, len(every.questions), size)
         )
         weighed = Weighed._make(map(np.concatenate, zip(*parts, strict=True)))
-        fitted._kept.append((pd.Index(_keys(asked)), weighed))
-        return fitted
+        return cls(shortlister, weigher, (pd.Index(query_keys(asked)), weighed))
 
     def _weigh(self, questions: Ints, scores: tf.Tensor) -> Weighed:
-        keys, weighed = self._kept[0]
-        if (rows := keys.get_indexer(_keys(questions))).min() < 0:
-            return super()._weigh(questions, scores)
-        return Weighed._make(own[rows] for own in weighed)
+        if self.kept and (rows := self.kept[0].get_indexer(query_keys(questions))).min() >= 0:
+            return Weighed._make(own[rows] for own in self.kept[1])
+        return super()._weigh(questions, scores)
 
     def _of_folds(self, values: Floats, questions: Ints) -> Floats:
         return values[folds_of(questions), np.arange(len(questions))]
-
-
-def _keys(questions: Ints) -> Ints:
-    return questions @ np.array([1, 2**32])
 
 
 @tf.function(jit_compile=True, autograph=False)

@@ -70,6 +70,7 @@ def _fair_share(wants: Ints, total: float) -> int:
 
 def _rules_of(fans: Fans, relation: int, subjects: Ints, reach: float) -> tuple[Any, ...]:
     slots = int(np.clip(len(subjects) * SLOTS_PER_SUBJECT, FEWEST_SLOTS, MOST_SLOTS))
+    slots = max(slots, 4 * fans.directed_relations)
     table, hits = np.zeros(1 << (slots - 1).bit_length(), COUNTS), np.empty(MOST_HITS, HIT)
     answer_numbers = np.zeros(len(fans.first_fan), np.int32)
     own = (relation, subjects.astype(np.int64), reach, path_buffer(), answer_numbers)
@@ -114,7 +115,7 @@ def _count_cases(
 ) -> int:
     """Fill a hash table of `COUNTS`, and list the `hits`, whose number is returned.
 
-    Once half full, the table takes no new rule. When the list is full, the count ends.
+    Once half full, the table takes no new rule of several steps. A full list ends the count.
     """
     room, last, found, answers = len(table) // 2, len(table) - 1, 0, 0
     for subject in subjects:
@@ -134,7 +135,7 @@ def _count_cases(
                 slot = (rule * 0x2545F4914F6CDD1D >> 40) & last
                 while table[slot].rule and table[slot].rule != rule:
                     slot = (slot + 1) & last
-                if room and not table[slot].rule:
+                if (room > 0 or path.length == 1) and not table[slot].rule:
                     table[slot].rule, room = rule, room - 1
             counts, answer = table[slot], answer_numbers[path.end]
             if counts.rule:

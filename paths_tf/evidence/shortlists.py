@@ -103,8 +103,8 @@ class Shortlister:
         """How the subject does as an answer for each candidate, beside others of the relation."""
         found = np.zeros((*entities.shape, len(OF_REVERSE)), np.float32)
         if not self.scorer.model.scores_everyone:  # or each would cost as much as the question
-            (subjects, relations), count = questions.T, self.grounds.edges.relations
-            asked = (entities[:, :REVERSED], (relations + count) % (2 * count))
+            subjects, relations = questions.T
+            asked = (entities[:, :REVERSED], self.grounds.edges.inverse(relations))
             answers = np.column_stack([subjects, self._rivals[relations]])
             scores = self.scorer.score_groups(*asked, answers).numpy() / self.temperature
             share = _compressed(scores[..., 0] - _log_sum_exp(scores[..., 1:]))

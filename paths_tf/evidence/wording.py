@@ -1,6 +1,5 @@
 """The words that entities' names and descriptions have in common."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -10,10 +9,9 @@ import numpy as np
 import scipy.sparse
 
 from common.arrays import Floats, Ints
-from common.words import split_words
+from common.words import prose_words, split_words
 from paths_tf.evidence.tally import OVERLAPS
 
-_WORD = re.compile(r"[^\W_]+")
 MOST_WORDS, STEM = 48, 5
 #: A word that more names or descriptions have is left out, as a hub is.
 MOST_HOLDERS = 400
@@ -78,7 +76,7 @@ class Wording:
 def _terms(text: str) -> dict[str, int]:
     """Each word and its first letters, which a word of the same root shares, and where they are."""
     terms: dict[str, int] = {}
-    for position, word in enumerate(_WORD.findall(text.lower())[:MOST_WORDS]):
+    for position, word in enumerate(prose_words(text)[:MOST_WORDS]):
         whole = word.removesuffix("s") or word
         terms.setdefault(whole, position)
         terms.setdefault(whole[:STEM], position)

@@ -111,7 +111,7 @@ def test_completion_does_not_offer_a_second_birthplace():
     scores = np.zeros((33, 4, 33))
     scores[:, 0, cities] = 5
     questions, everyone = EntityQuestions(LookUp(scores), graph), np.ones(33, bool)
-    completer = Completer(questions, graph.index(graph.train), 1.0)
+    completer = Completer(questions, *[graph.index(graph.train)] * 2, 1.0)
     refuted = questions.index(np.array([[0, 0, 31]]))
     found = completer.likeliest(None, 5, [0], everyone, everyone, refuted, 100).triples
     expected = [[0, 0, 30], [0, 0, 32], [1, 0, 30], [1, 0, 31], [1, 0, 32]]
@@ -121,7 +121,7 @@ def test_completion_does_not_offer_a_second_birthplace():
 def test_completion_offers_no_loop_and_a_symmetric_fact_once():
     graph = numbered_graph(4, 1, [(0, 0, 1), (1, 0, 0), (2, 0, 3), (3, 0, 2)])
     knowledge = Knowledge(LookUp(np.zeros((4, 2, 4))), graph, Calibration())
-    table = likeliest_facts(knowledge, 100, None, None, None, None)
+    table = likeliest_facts(knowledge, 100, None, None, None, None, False)
     pairs = sorted(map(sorted, table[["head", "tail"]].astype(int).to_numpy().tolist()))
     assert pairs == [[0, 2], [0, 3], [1, 2], [1, 3]]
 

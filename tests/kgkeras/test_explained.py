@@ -14,10 +14,12 @@ from experiments import evidence
 from experiments.evaluation import Judge
 from experiments.job import plan_job
 from kgkeras.cli import main
+from paths_tf.evidence.network import folds_of
+from paths_tf.evidence.reranker import CrossFitted
 from tests.support import write_rows
 
 PEOPLE, CITIES, COUNTRIES = 700, 140, 70
-WEAK = {"dim": 8, "epochs": 1, "epoch_steps": 4}
+WEAK = {"dim": 8, "epochs": 1, "epoch_steps": 4, "screen_text": False}
 NAMES = [(f"p{i}", f"Person {i}") for i in range(PEOPLE)] + [("c0", "[bold]Öl\x1b[/]")]
 
 
@@ -35,7 +37,7 @@ def train(folder, parts, **options):
     for name, rows in parts.items():
         write_rows(folder / "data" / f"{name}.txt", rows)
     write_rows(folder / "data" / "entity_names.tsv", NAMES)
-    options = {"settings": WEAK, "words": "none", "out": folder / "run"} | options
+    options = {"settings": WEAK, "out": folder / "run"} | options
     return kgkeras.load(kgkeras.train(folder / "data", "distmult", **options).path)
 
 
@@ -78,18 +80,19 @@ def test_an_explanation_is_a_counted_rule_and_training_facts(run):
         "path": "Person 150 -born_in-> c10 -city_of-> n10",
         "facts": [["p150", "born_in", "c10"], ["c10", "city_of", "n10"]],
     } in tails["reasons"][0]
-    heads = run.predict(tail="n10", **asked, top=20, explain=True)
-    assert any(
-        own["path"].startswith("Person 150 -born_in-> c10 -city")
-        for own in heads.query("head == 'p150'")["reasons"].item()
+    heads = run.predict(tail="n10", **asked, top=None, explain=True)
+    reasons = heads.set_index("head")["reasons"]
+    assert reasons["p150"][0]["rule"].startswith(
+        "^city_of → ^born_in implies ^national in 52% of 700"
     )
-    assert heads.query("head == 'p360'")["reasons"].tolist() in ([], [[]])  # a training fact
+    assert reasons["p150"][0]["path"] == "n10 <-city_of- c10 <-born_in- Person 150"
+    assert reasons["p360"] == []  # a training fact, whose score is the model's
     new = run.complete(top=5, explain=True)
     assert new["reasons"].map(bool).all()
     for row in pd.concat([tails, heads, new]).itertuples():
         for reason in row.reasons:
             assert set(map(tuple, reason["facts"])) <= train
-            assert row.head in reason["facts"][0] and row.tail in reason["facts"][-1]
+            assert {row.head, row.tail} <= {*reason["facts"][0], *reason["facts"][-1]}
     assert run.rules("national", top=1)["rule"].tolist() == [
         "born_in → city_of",
         "^city_of → ^born_in",
@@ -134,6 +137,9 @@ def test_another_test_file_changes_no_score_and_a_refit_uses_every_fact(run, tmp
             own.predict(**asked, **options).drop(columns="known") for own in (run, other)
         )
         pd.testing.assert_frame_equal(first, second, check_exact=True)
+    new = (own.complete("national", heads=["p150", "p299"], top=500) for own in (run, other))
+    both = pd.merge(*new, on=["head", "tail"])
+    assert len(both) > 10 and both["probability_x"].equals(both["probability_y"])
 
     refitted = train(tmp_path, parts, resume=True, refit=True)
     best = refitted.predict(head="p290", relation="national", top=1, explain=True)
@@ -150,8 +156,23 @@ def test_a_shortlist_does_not_know_the_answer(run):
     assert listed[~exceptional].all() and not listed[exceptional].all()
 
 
+def test_validation_is_scored_by_the_network_that_did_not_learn_it(run, capsys):
+    reranker, asked = run._with_evidence.scorer, run.graph.valid.facts[:128, :2]
+    lists = reranker.shortlister.of_questions(asked)
+    every = reranker.weigher.weigh(lists.features, asked[:, 1])[0].numpy()
+    held_out = CrossFitted(reranker.shortlister, reranker.weigher)
+    for scorer, expected in (
+        (reranker, every.mean(0)),
+        (held_out, every[folds_of(asked), range(128)]),
+    ):
+        scores = np.take_along_axis(scorer.score_all(*asked.T).numpy(), lists.entities, 1)
+        np.testing.assert_allclose(scores, expected, atol=1e-5)
+    run.evaluate(run.path.parent / "data" / "valid.txt")
+    assert "fitted on 150 of these facts" in capsys.readouterr().err
+
+
 def test_the_model_stays_alone_where_evidence_is_no_better_or_has_too_little(run, monkeypatch):
-    job = plan_job(run.path.parent / "data", "distmult", "fast", WEAK, "none", 0)
+    job = plan_job(run.path.parent / "data", "distmult", "fast", WEAK, None, 0)
     scorer = ModelScorer(run.model)
     fitting = (job, scorer, Judge.for_validation(scorer, job.graph, job.settings))
     alone = run.folder.read_calibration()
@@ -188,3 +209,5 @@ def test_a_classification_run_judges_claims_by_evidence(tmp_path):
     verdicts = run.score(tmp_path / "data" / "test.txt")["verdict"].to_numpy(bool)
     truth = [row[3] == 1 for row in parts["test"]]
     assert np.mean(verdicts == truth) == run.metrics["test_with_evidence"]["accuracy"]
+    asked = {"head": "p150", "tail": "n10", "include_known": True}
+    assert run.predict(**asked).equals(run.predict(**asked, evidence=False))
