@@ -70,7 +70,7 @@ def _fair_share(wants: Ints, total: float) -> int:
 
 def _rules_of(fans: Fans, relation: int, subjects: Ints, reach: float) -> tuple[Any, ...]:
     slots = int(np.clip(len(subjects) * SLOTS_PER_SUBJECT, FEWEST_SLOTS, MOST_SLOTS))
-    slots = max(slots, 4 * fans.directed_relations)
+    slots = max(slots, 4 * fans.directed_relations)  # always room for the rules of one step
     table, hits = np.zeros(1 << (slots - 1).bit_length(), COUNTS), np.empty(MOST_HITS, HIT)
     answer_numbers = np.zeros(len(fans.first_fan), np.int32)
     own = (relation, subjects.astype(np.int64), reach, path_buffer(), answer_numbers)

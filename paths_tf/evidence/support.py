@@ -99,7 +99,7 @@ def _add_paths(
 @compiled
 def _add_peers(fans: Fans, subject: int, relation: int, tally: Tally) -> None:
     low, high = edges_from(fans, subject)
-    step = stride(high - low, MOST_EDGES)
+    step, answers = stride(high - low, MOST_EDGES), _size(edges_by(fans, subject, relation))
     for edge in range(low, high, step):
         first, last = fans.first_edge[fans.back[edge]], fans.first_edge[fans.back[edge] + 1]
         peers, votes, voted = 0, 0, 0
@@ -114,6 +114,8 @@ def _add_peers(fans: Fans, subject: int, relation: int, tally: Tally) -> None:
                 if not tally.votes[entity]:
                     tally.voted[voted], voted = entity, voted + 1
                 tally.votes[entity] += 1
+        is_asked = fans.relation[fans.back[edge]] == inverse(fans, relation)
+        rarity = step * fans.directness[edge] * peers / max(votes, 1)
         for place in range(voted):
             entity = tally.voted[place]
             own, hits = touch(tally, entity), tally.votes[entity]
@@ -124,6 +126,9 @@ def _add_peers(fans: Fans, subject: int, relation: int, tally: Tally) -> None:
                 own.peer_hits, own.peer_cases = hits, peers
             own.peer_mean += strength * step / (high - low)
             own.peer_votes += strength**3
+            own.peer_asked += strength * step * is_asked / max(answers, 1)
+            own.peer_rare += strength * rarity
+            own.peer_edges += step / (high - low)
             tally.votes[entity] = 0
 
 

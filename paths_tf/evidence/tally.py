@@ -21,6 +21,7 @@ FIGURES: dict[str, tuple[str, ...]] = {
     **dict.fromkeys(["path_second", "path_short", "path_nearness"], ()),
     "path_count": ("two", "three", "more"),
     **dict.fromkeys(["peer_best", "peer_second", "peer_mean", "peer_votes"], ()),
+    **dict.fromkeys(["peer_asked", "peer_rare", "peer_edges"], ()),
     **dict.fromkeys(["trait_best", "trait_mean", "trait_votes"], ()),
     "count": DEGREES,
     "words": OVERLAPS,
