@@ -5,6 +5,7 @@ from typing import Self
 
 import numpy as np
 
+from common.console import say
 from common.graph import Graph
 from common.probability import temperature_of
 from common.scoring import ModelScorer
@@ -83,6 +84,7 @@ def fit_evidence(
     if len(missing) < FEWEST_FACTS:
         why = f"it needs {FEWEST_FACTS} validation facts, and there are {len(missing)}"
         return None, {"used": False, "why": why}
+    say("Weighing the graph's evidence. --set evidence=false would skip this.")
     grounds, size = gather_grounds(job, graph, model), 0
     scorer: CrossFitted | ClaimWeigher
     if job.settings.task == "ranking":

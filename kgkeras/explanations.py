@@ -32,20 +32,18 @@ class Explainer:
         if not isinstance(self._scorer, Reranker):
             say("This run ranks by the model alone, so its answers have no reasons.")
             return found
-        shortlister, questions = (
-            self._scorer.shortlister,
-            EntityQuestions(self._scorer, self._graph),
-        )
+        grounds = self._scorer.shortlister.grounds
+        questions = EntityQuestions(self._scorer, self._graph)
         asked, question_of = np.unique(rows[:, :2], return_inverse=True, axis=0)
         answering = pd.Series(question_of).groupby(question_of).indices
         firsts = range(0, len(asked), questions.per_block)
         for first in tracked(firsts, len(firsts), "explaining"):
             block = asked[first : first + questions.per_block]
-            lists = shortlister.of_questions(questions.padded(block))
+            shortlists = self._scorer.shortlisted(questions.padded(block))
             for number, (subject, relation) in enumerate(block.tolist()):
                 own = answering[first + number]
-                own = own[np.isin(rows[own, 2], lists.entities[number][lists.open[number]])]
-                every = reasons_for(shortlister.grounds, subject, relation, rows[own, 2])
+                own = own[np.isin(rows[own, 2], shortlists[number])]
+                every = reasons_for(grounds, subject, relation, rows[own, 2])
                 for place, reasons in zip(own, every, strict=True):
                     found[place] = [self._in_words(reason, relation) for reason in reasons]
         return found
@@ -55,12 +53,10 @@ class Explainer:
         rule, entities, steps = self._rule(reason, relation), reason.entities, reason.steps
         facts, path = [], self._names[entities[0]]
         for start, step, end in zip(entities, steps, entities[1:], strict=False):
-            label, (head, tail) = (
-                self._relations[step % count],
-                (start, end)[:: 1 - 2 * (step >= count)],
-            )
+            forward, label = step < count, self._relations[step % count]
+            head, tail = (start, end) if forward else (end, start)
             facts.append([self._labels[head], label, self._labels[tail]])
-            path += f" {f'-{label}->' if step < count else f'<-{label}-'} {self._names[end]}"
+            path += (f" -{label}-> " if forward else f" <-{label}- ") + self._names[end]
         confidence = reason.hits / reason.cases
         share = f"{confidence:.0%}" if confidence >= 0.01 else f"{confidence:.2%}"
         return {

@@ -43,11 +43,8 @@ def main() -> None:
     parser.add_argument("--without", nargs="+", default=GROUPS, metavar="GROUPS")
     flags = parser.parse_args()
     folder = RunFolder.open(flags.run)
-    graph, model, seed = (
-        folder.read_graph(),
-        folder.read_model(),
-        folder.read_json("config.json")["seed"],
-    )
+    graph, model = folder.read_graph(), folder.read_model()
+    seed = folder.read_json("config.json")["seed"]
     whole = Evidence.read(folder, graph).scorer(ModelScorer(model), folder.read_calibration())
     assert isinstance(whole, Reranker)
     own, settings = whole.shortlister, folder.read_settings()

@@ -1,6 +1,7 @@
 """A scorer that puts the network's logits in the place of the model's, on each shortlist."""
 
-from dataclasses import dataclass
+from collections import deque
+from dataclasses import dataclass, field
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -38,6 +39,10 @@ class Reranker:
 
     shortlister: Shortlister
     weigher: Weigher
+    #: The latest block, since its explanation asks for it again.
+    _latest: deque[tuple[Ints, Weighed]] = field(
+        default_factory=lambda: deque(maxlen=1), init=False
+    )
 
     @property
     def queries_per_block(self) -> int:
@@ -45,13 +50,21 @@ class Reranker:
 
     def score_all(self, subjects: Ints, relations: Ints) -> tf.Tensor:
         scores = self.shortlister.scorer.score_all(subjects, relations)
-        entities, logits, shifts = self._weigh(np.column_stack([subjects, relations]), scores)
+        questions = np.column_stack([subjects, relations])
+        entities, logits, shifts = weighed = self._weigh(questions, scores)
+        self._latest.append((questions, weighed))
         listed = ~np.isnan(logits.ravel())
         scores = _scaled(scores, np.float32(1 / self.shortlister.temperature), shifts)
         return tf.tensor_scatter_nd_update(scores, places_of(entities)[listed], logits.flat[listed])
 
     def score_triples(self, triples: Ints) -> Floats:
         return self.shortlister.scorer.score_triples(triples)
+
+    def shortlisted(self, questions: Ints) -> Ints:
+        """The entities whose scores use evidence, and -1 in the places of known answers."""
+        found = next((own for x, own in self._latest.copy() if np.array_equal(x, questions)), None)
+        found = found or self._weigh_lists(self.shortlister.of_questions(questions))
+        return np.where(np.isnan(found.logits), -1, found.entities)
 
     def _weigh(self, questions: Ints, scores: tf.Tensor) -> Weighed:
         return self._weigh_lists(self.shortlister(questions, scores))
