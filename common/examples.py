@@ -1,4 +1,4 @@
-"""Training examples, and the tf.data pipeline that feeds them to the step."""
+"""Training examples, in batches for the step."""
 
 from abc import ABC, abstractmethod
 from typing import Any, Literal
@@ -11,6 +11,7 @@ from common.arrays import Floats, Ints, random_stream
 from common.blocks import PADDING, BatchPlan
 from common.index import AnswerIndex
 from common.neighbours import NeighbourSampler
+from common.pipeline import pipeline
 from common.samplers import AnswerShares, Sampler
 
 Arrays = dict[str, NDArray[Any]]
@@ -48,21 +49,7 @@ class Examples(ABC):
 
     def dataset(self, first_step: int = 0) -> tf.data.Dataset:
         """An endless pipeline of batches, to pass to `fit` with `plan.steps_per_epoch`."""
-        first = self.batch(first_step)
-        types = [tf.as_dtype(array.dtype) for array in first.values()]
-
-        def load(step: tf.Tensor) -> dict[str, tf.Tensor]:
-            tensors = tf.numpy_function(lambda i: list(self.batch(int(i)).values()), [step], types)
-            return {
-                name: tf.ensure_shape(tensor, array.shape)
-                for (name, array), tensor in zip(first.items(), tensors, strict=True)
-            }
-
-        options = tf.data.Options()
-        # The autotuner's thread can sleep through its cancellation, stalling fit's return a minute.
-        options.autotune.enabled = False
-        steps = tf.data.Dataset.counter(first_step).with_options(options)
-        return steps.map(tf.autograph.experimental.do_not_convert(load)).prefetch(4)
+        return pipeline(self.batch, first_step)
 
 
 class TripleExamples(Examples):

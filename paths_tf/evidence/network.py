@@ -9,6 +9,7 @@ import pandas as pd
 import tensorflow as tf
 
 from common.arrays import Floats, Ints
+from common.pipeline import pipeline
 from common.weights import new_weight, normal
 
 FOLDS, UNITS = 3, 64
@@ -89,11 +90,8 @@ class Weigher(keras.Model):
         )
         optimizer = keras.optimizers.AdamW(rates, WEIGHT_DECAY)
         self.compile(optimizer, jit_compile=True, steps_per_execution=STEPS_PER_CALL)
-        signature = tf.nest.map_structure(
-            lambda own: tf.TensorSpec(own.shape, own.dtype), next(batches)
-        )
-        data = tf.data.Dataset.from_generator(lambda: batches, output_signature=signature)
-        self.fit(data.prefetch(4), steps_per_epoch=steps, shuffle=False, verbose=0)
+        data = pipeline(lambda _: next(batches))
+        self.fit(data, steps_per_epoch=steps, shuffle=False, verbose=0)
 
     @tf.function(jit_compile=True, autograph=False)
     def weigh(self, features: tf.Tensor, relations: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
