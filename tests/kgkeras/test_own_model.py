@@ -48,7 +48,8 @@ def test_a_class_that_no_module_holds_is_tuned_and_then_opened_from_its_file():
     exec(SOURCE, script)
     best = kgkeras.tune("nations", script["TuckER"], trials=1, settings={"epochs": 2}, out="search")
     assert "relation_dim" in json.loads(Path("search/search.json").read_bytes())["space"]
-    assert kgkeras.load(best.path, "tucker.py:TuckER").evaluate() == best.metrics["test"]
+    opened = kgkeras.load(best.path, "tucker.py:TuckER")
+    assert opened.has_evidence and opened.evaluate() == best.metrics["test_with_evidence"]
 
 
 @pytest.mark.parametrize(
