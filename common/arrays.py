@@ -1,4 +1,4 @@
-"""Array types, and the random streams that fill them."""
+"""Array types, the random streams that fill them, and their rows' directions."""
 
 import zlib
 from typing import Any
@@ -14,3 +14,8 @@ Bools = NDArray[np.bool_]
 def random_stream(seed: int, purpose: str, position: int = 0) -> np.random.Generator:
     """A generator that depends on its arguments alone, whatever was drawn before."""
     return np.random.default_rng([seed, zlib.crc32(purpose.encode()), position])
+
+
+def unit_rows(vectors: Floats) -> Floats:
+    """A row of zeros stays so."""
+    return vectors / np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-12)

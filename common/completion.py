@@ -10,7 +10,7 @@ from scipy.special import expit, softmax
 from common.arrays import Bools, Floats, Ints, random_stream
 from common.console import say, tracked
 from common.gaps import Gaps
-from common.index import AnswerIndex
+from common.index import AnswerIndex, query_keys
 from common.logistic import fit_logistic
 from common.probability import judged_answers, sample_questions, share_features
 from common.questions import Answers, EntityQuestions, blocks
@@ -72,7 +72,7 @@ class Completer:
         answers, truth = judged_answers(
             self._questions, every, self._given, wanted, FITTED_TOP, self._temperature
         )
-        keys, own = (rows[:, :2] @ [1, self._known.entities] for rows in (every, answers.rows))
+        keys, own = query_keys(every), query_keys(answers.rows)
         order = np.argsort(keys)
         weight = np.concatenate(weights)[order[np.searchsorted(keys[order], own)]]
         features, offsets = self._describe(answers)
@@ -100,9 +100,9 @@ class Completer:
             for block in tracked(blocks(self._questions, own, self._given), count, "completing"):
                 hidden = self._known.counts(*block.asked.T) - self._given.counts(*block.asked.T)
                 found = block.best(each + int(hidden.max()), self._temperature, among)
-                found = found.only(~self._known.contains(found.rows))
                 odd_loop = (found.rows[:, 0] == found.rows[:, 2]) & ~loops[found.rows[:, 1]]
-                found = found.only(~(odd_loop | refuted.contains(found.rows)))
+                settled = self._known.contains(found.rows) | refuted.contains(found.rows)
+                found = found.only(~(odd_loop | settled))
                 features, offsets = self._describe(found)
                 offsets += 0 if coefficients is None else features @ coefficients
                 best = Answers.joined(best, found)

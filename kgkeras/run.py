@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from common.arrays import Floats, Ints
+from common.arrays import Floats, Ints, unit_rows
 from common.console import say
 from common.errors import UserError, require_positive
 from common.graph import COLUMNS, Graph, Split
@@ -316,8 +316,7 @@ class Run:
 
     @cached_property
     def _directions(self) -> Floats:
-        vectors = np.asarray(self.model.comparable(self.embeddings().to_numpy()))
-        return vectors / np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-12)
+        return unit_rows(np.asarray(self.model.comparable(self.embeddings().to_numpy())))
 
     def _knowledge(self, evidence: bool, task: Task) -> "Knowledge":
         """Evidence serves only the task that it was fitted for."""

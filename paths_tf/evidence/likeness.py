@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from common.arrays import Floats, Ints
+from common.arrays import Floats, Ints, unit_rows
 from paths_tf.evidence.fans import Fans, edges_by, inverse, stride
 from paths_tf.evidence.kernels import compiled, inlined
 
@@ -14,16 +14,12 @@ LIKENESSES = ("cosine", "answer_best", "answer_mean", "subject_best", "subject_m
 
 def directions(vectors: Floats, trained: int) -> Floats:
     """Unit vectors along the main axes of the first `trained` rows, in half precision."""
-    vectors = _unit(vectors)
+    vectors = unit_rows(vectors)
     sample = vectors[: trained : trained // MOST_FITTED_ROWS + 1]
     centre = sample.mean(0)
     _, axes = np.linalg.eigh((sample - centre).T @ (sample - centre))
     reduced = (vectors - centre) @ axes[:, -DIM:]
-    return _unit(reduced * vectors.any(axis=1, keepdims=True)).astype(np.float16)
-
-
-def _unit(vectors: Floats) -> Floats:
-    return vectors / np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-12)
+    return unit_rows(reduced * vectors.any(axis=1, keepdims=True)).astype(np.float16)
 
 
 @compiled
