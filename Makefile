@@ -4,7 +4,7 @@ BIN := .venv/bin
 INSTALLED := .venv/installed
 PEERS ?= .venv-peers
 
-.PHONY: install train-ntn train-hyper tune-ntn tune-hyper tensorboard bench bench-learning compare ablation test lint
+.PHONY: install train-ntn train-hyper tune-ntn tune-hyper tensorboard bench bench-learning bench-serve reproduce ablation test lint
 
 install: $(INSTALLED)
 
@@ -39,8 +39,11 @@ bench: $(INSTALLED) $(PEERS)/installed
 bench-learning: $(INSTALLED) $(PEERS)/installed
 	$(BIN)/python -m experiments.benchmarks.learning $(PEERS)/bin/python $(ARGS)
 
-compare: $(INSTALLED)
-	$(BIN)/python -m experiments.benchmarks.comparison $(ARGS)
+bench-serve: $(INSTALLED)
+	$(BIN)/python -m experiments.benchmarks.serving "$(RUN)" $(ARGS)
+
+reproduce: $(INSTALLED)
+	$(BIN)/kgkeras reproduce "$(or $(TABLE),ntn)" --recipe $(RECIPE) $(ARGS)
 
 ablation: $(INSTALLED)
 	$(BIN)/python -m experiments.benchmarks.ablation "$(RUN)" $(ARGS)

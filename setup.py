@@ -6,6 +6,8 @@ PACKAGES = ["common", "ntn_tf", "hyper_tf", "paths_tf", "experiments", "kgkeras"
 FEATURES = {
     "spreadsheets": ["python-calamine>=0.12", "xlsxwriter>=3.3"],
     "rdf": ["pyoxigraph>=0.5.13"],
+    "report": ["jinja2>=3.1", "matplotlib>=3.11", "networkx>=3.6", "scikit-learn>=1.9"],
+    "serve": ["fastapi>=0.170", "starlette>=1.11", "uvicorn[standard]>=0.59"],
 }
 EVERY_FEATURE = [library for libraries in FEATURES.values() for library in libraries]
 
@@ -16,8 +18,14 @@ setup(
     long_description=Path(__file__).with_name("README.md").read_text("utf-8"),
     long_description_content_type="text/markdown",
     python_requires=">=3.11",
-    packages=find_packages(include=PACKAGES),
-    package_data={"common": ["data/*", "data/*/*"]},
+    packages=find_packages(
+        include=[f"{name}*" for name in PACKAGES], exclude=["experiments.benchmarks*"]
+    ),
+    package_data={
+        "common": ["data/*", "data/*/*"],
+        "experiments.report": ["page.html"],
+        "kgkeras.server": ["page/*"],
+    },
     install_requires=[
         "absl-py>=2.5",
         "charset-normalizer>=3.5",
@@ -44,9 +52,11 @@ setup(
         "gpu": ["tensorflow[and-cuda]>=2.22"],
         "dev": [
             *EVERY_FEATURE,
+            "httpx",
             "hypothesis",
             "import-linter",
             "mypy",
+            "playwright",
             "psutil",
             "pytest",
             "pytest-xdist",

@@ -1,4 +1,4 @@
-"""Array types, the random streams that fill them, and their rows' directions."""
+"""Array types, the random streams that fill them, and small operations on them."""
 
 import zlib
 from typing import Any
@@ -19,3 +19,10 @@ def random_stream(seed: int, purpose: str, position: int = 0) -> np.random.Gener
 def unit_rows(vectors: Floats) -> Floats:
     """A row of zeros stays so."""
     return vectors / np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-12)
+
+
+def largest_among(values: Floats, among: Ints, top: int | None) -> Ints:
+    """The `top` of the places `among`, or all, by falling value."""
+    if top is not None and top < len(among):
+        among = among[np.argpartition(-values[among], top)[:top]]
+    return among[np.lexsort([among, -values[among]])]

@@ -44,6 +44,11 @@ class Gaps:
         kind = self._roles @ self._implied(relation) / self._role_counts
         return np.log(np.where(counts == 0, (kind + 1e-6) / (1.05 - kind), further))
 
+    def usual(self, entity: int) -> Floats:
+        """For each relation, the mean share of those with one of this entity's that have it."""
+        roles = self._roles.indices[slice(*self._roles.indptr[entity : entity + 2])]
+        return self._together[:, roles] @ (1 / (self._holders[roles] + 1)) / max(len(roles), 1)
+
     def _features(self, relation: int) -> Floats:
         """For each entity as the subject. The first is `lacking`."""
         counts, lacking = self._answers(relation), self.lacking(relation)

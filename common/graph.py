@@ -17,6 +17,8 @@ from common.index import AnswerIndex
 
 SPLITS = ("train", "valid", "test")
 COLUMNS = ["head", "relation", "tail"]
+#: Before a relation's label, this names its inverse.
+BACKWARDS = "^"
 
 
 @dataclass(frozen=True, eq=False)
@@ -77,6 +79,11 @@ class Graph:
     @property
     def entity_text(self) -> pd.Index:
         return self.entities if self.names is None else self.names
+
+    @cached_property
+    def directed_labels(self) -> list[str]:
+        """Every relation, and then every inverse."""
+        return [*self.relations, *(BACKWARDS + self.relations)]
 
     @cached_property
     def rows(self) -> Split:

@@ -38,7 +38,13 @@ def fit_logistic(
     return minimize(cost, np.zeros(size), jac=True, bounds=bounds, options={"maxiter": 300}).x
 
 
-def calibration_error(chances: Floats, truth: Bools) -> float:
-    """The mean gap between stated and observed chances, over ten bins of equal width."""
+def reliability(chances: Floats, truth: Bools) -> Floats:
+    """[3, bins of equal width]: the count of cases, the sum of their chances, and the true ones."""
     bins = np.minimum(chances * BINS, BINS - 1).astype(int)
-    return float(np.abs(np.bincount(bins, chances - truth)).sum() / len(chances))
+    return np.stack([np.bincount(bins, own, BINS) for own in (None, chances, truth)])
+
+
+def calibration_error(bins: Floats) -> float:
+    """The mean gap between stated and observed chances."""
+    cases, stated, observed = bins
+    return float(np.abs(stated - observed).sum() / cases.sum())

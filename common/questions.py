@@ -18,6 +18,8 @@ from common.long_rows import log_sum_exp, top_k
 from common.scoring import Scorer
 
 TRIPLES_PER_BLOCK = 2**14
+#: The sizes of a block, short of a full one.
+FEW_QUESTIONS = (1, 2, 4, 8)
 
 
 class Questions(Protocol):
@@ -46,8 +48,9 @@ class EntityQuestions:
         return self.scorer.score_all(*self.padded(asked).T)
 
     def padded(self, asked: Ints) -> Ints:
-        """XLA compiles each shape, so there are only two."""
-        return asked if len(asked) == 1 else np.resize(asked, (self.per_block, 2))
+        """XLA compiles each shape, so there are only a few."""
+        size = next((size for size in FEW_QUESTIONS if size >= len(asked)), self.per_block)
+        return np.resize(asked, (size, 2))
 
     def index(self, facts: Ints) -> AnswerIndex:
         return AnswerIndex(self.graph.both_directions(facts), len(self.graph.entities))

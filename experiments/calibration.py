@@ -5,7 +5,7 @@ import numpy as np
 from common.arrays import Floats, Ints
 from common.completion import Completer
 from common.graph import Split
-from common.logistic import calibration_error
+from common.logistic import reliability
 from common.plausibility import Plausibility, claims
 from common.probability import Probability, judged_answers, sample_questions
 from common.questions import EntityQuestions, RelationQuestions
@@ -54,11 +54,11 @@ def calibrate_rankings(judge: Judge, model: Scorer) -> dict[str, Floats]:
     return {"entities": probability.fitted, "completion": completer.fit(missing, relations, most)}
 
 
-def calibration_errors(
+def calibration_bins(
     judge: Judge, model: Scorer, calibration: Calibration, rows: Split, given: Ints
-) -> dict[str, float]:
-    """Expected calibration errors on held-out rows, for a model that was `given` these facts."""
-    graph, errors = judge.graph, {}
+) -> dict[str, Floats]:
+    """Each figure's `reliability` on held-out rows, for a model that was `given` these facts."""
+    graph, bins = judge.graph, {}
     questions = EntityQuestions(judge.scorer, graph)
     known = questions.index(given)
     if calibration.entities is not None and len(new := rows.facts[~known.contains(rows.facts)]):
@@ -68,14 +68,14 @@ def calibration_errors(
             questions, asked, known, missing, SHOWN, probability.temperature
         )
         chances, first = probability(answers), np.unique(answers.rows[:, :2], True, axis=0)[1]
-        errors["probability@1"] = calibration_error(chances[first], truth[first])
-        errors[f"probability@{SHOWN}"] = calibration_error(chances, truth)
+        bins["probability@1"] = reliability(chances[first], truth[first])
+        bins[f"probability@{SHOWN}"] = reliability(chances, truth)
     if plausibility := plausibility_of(calibration):
         corrupting = calibration.thresholds is None or bool(rows.truth.all())
         if len(rows := claims(graph, rows, judge.known, corrupting)):
             chances = plausibility.judge(judge.scorer, rows.triples).chances
-            errors["plausibility"] = calibration_error(chances, rows.truth)
-    return errors
+            bins["plausibility"] = reliability(chances, rows.truth)
+    return bins
 
 
 def _affordable(model: Scorer) -> int:

@@ -1,19 +1,20 @@
 """What follows training: calibration, evidence, and the figures of a finished run."""
 
 import time
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from common.console import say
 from common.graph import Split
+from common.logistic import calibration_error
 from common.probability import temperature_of
 from common.scoring import ModelScorer
-from experiments.calibration import calibrate, calibration_errors
-from experiments.evaluation import Judge, Metrics
+from experiments.calibration import calibrate, calibration_bins
+from experiments.evaluation import Judge, Measured, Metrics
 from experiments.evidence import Evidence, fit_evidence
 from experiments.job import Job
 from experiments.path_evaluation import path_figures
-from experiments.run_folder import Calibration, RunFolder
+from experiments.run_folder import Arrays, Calibration, RunFolder
 
 
 @dataclass(frozen=True)
@@ -21,6 +22,8 @@ class Conclusion:
     job: Job
     folder: RunFolder
     scorer: ModelScorer
+    #: What lies behind the figures. A report needs it, and after a refit it cannot be had again.
+    _outcomes: Arrays = field(default_factory=dict, init=False)
 
     def compare(self) -> Metrics:
         """The validation figures alone, which is all that a search needs of a trial."""
@@ -35,18 +38,22 @@ class Conclusion:
         calibration, metrics = self.folder.read_calibration(), dict(metrics)
         valid, rows = graph.aimed(graph.valid), graph.aimed(graph.test)
         if valid.truth.any() and "calibration" not in metrics:
-            metrics["valid"] = self._validator.report(valid, calibration)
+            metrics["valid"] = self._kept(
+                "alone", "valid", self._validator.report(valid, calibration)
+            )
             given = calibration.thresholds is not None
             metrics["calibration"] = {"false_triples": "given" if given else "corruptions"}
         if test and rows.truth.any() and "test" not in metrics:
             metrics = self._with_test(metrics, rows, calibration)
         elif valid.truth.any() and "popularity" not in metrics:
-            metrics["popularity"] = {"valid": self._validator.of_popularity(valid)}
+            baseline = self._validator.of_popularity(valid)
+            metrics["popularity"] = {"valid": self._kept("popularity", "valid", baseline)}
         if self.job.settings.evidence and _lacks_evidence(metrics):
             self._add_evidence(metrics, rows, calibration)
         for split in ("valid", "test") if self.job.paths else ():
             if split in metrics and "paths" not in metrics[split]:
                 self._add_paths(metrics, split, calibration)
+        self.folder.add_outcomes(self._outcomes)
         return metrics
 
     def _add_evidence(self, metrics: Metrics, rows: Split, alone: Calibration) -> None:
@@ -57,8 +64,9 @@ class Conclusion:
             evidence, record = fit_evidence(self.job, self.scorer, self._validator, alone, figures)
             if evidence:
                 self.folder.write_evidence(evidence.arrays())
+                figures = self._kept("evidence", "valid", record.pop("valid"))
             if figures:
-                metrics["valid_with_evidence"] = record.pop("valid", dict(figures))
+                metrics["valid_with_evidence"] = dict(figures)
             metrics["evidence"] = record | {"seconds": 0.0}
         record = metrics["evidence"]
         if "test" in metrics and "test_with_evidence" not in metrics:
@@ -66,8 +74,9 @@ class Conclusion:
             if record["used"]:
                 evidence = evidence or Evidence.read(self.folder, graph)
                 judge = replace(self._tester, scorer=evidence.scorer(self.scorer, alone))
-                metrics["test_with_evidence"] = judge.report(rows, evidence.calibration)
-                record["test_errors"] = self._errors(judge, evidence.calibration, rows)
+                measured = judge.report(rows, evidence.calibration)
+                metrics["test_with_evidence"] = self._kept("evidence", "test", measured)
+                record["test_errors"] = self._errors("evidence", judge, evidence.calibration, rows)
         record["seconds"] += time.perf_counter() - began
 
     def _add_paths(self, metrics: Metrics, split: str, calibration: Calibration) -> None:
@@ -80,16 +89,25 @@ class Conclusion:
 
     def _with_test(self, metrics: Metrics, rows: Split, calibration: Calibration) -> Metrics:
         judge = self._tester
-        metrics["test"] = judge.report(rows, calibration)
-        metrics["popularity"] = metrics.get("popularity", {}) | {"test": judge.of_popularity(rows)}
+        metrics["test"] = self._kept("alone", "test", judge.report(rows, calibration))
+        baseline = self._kept("popularity", "test", judge.of_popularity(rows))
+        metrics["popularity"] = metrics.get("popularity", {}) | {"test": baseline}
         if "calibration" in metrics:
-            errors = self._errors(judge, calibration, rows)
+            errors = self._errors("alone", judge, calibration, rows)
             metrics["calibration"] = metrics["calibration"] | {"test_errors": errors}
         return metrics
 
-    def _errors(self, judge: Judge, calibration: Calibration, rows: Split) -> dict[str, float]:
+    def _errors(
+        self, method: str, judge: Judge, calibration: Calibration, rows: Split
+    ) -> dict[str, float]:
         given = (self.job.graph.train + self.job.graph.valid).facts
-        return calibration_errors(judge, self.scorer, calibration, rows, given)
+        bins = calibration_bins(judge, self.scorer, calibration, rows, given)
+        self._outcomes[method] |= bins
+        return {name: calibration_error(own) for name, own in bins.items()}
+
+    def _kept(self, method: str, split: str, measured: Measured) -> Metrics:
+        self._outcomes.setdefault(method, {})[split] = measured.outcomes
+        return measured.figures
 
     @cached_property
     def _validator(self) -> Judge:

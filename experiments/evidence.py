@@ -99,7 +99,7 @@ def fit_evidence(
     calibration = replace(alone, **at_zero)
     own = judge.report(valid, calibration)
     # A recipe's ablation of the thresholds is no handicap for the model to be beaten under.
-    before, after = (x.get("accuracy_if_fitted") or x[metric] for x in (figures, own))
+    before, after = (x.get("accuracy_if_fitted") or x[metric] for x in (figures, own.figures))
     if after <= before:
         why = f"its validation {metric} is {after:.4f}, and the model's {before:.4f}"
         return None, {"used": False, "why": why}

@@ -6,7 +6,7 @@ from typing import Any
 from common.arrays import random_stream
 from common.graph import Graph, Split
 from common.scoring import ModelScorer
-from experiments.run_folder import RunFolder
+from experiments.run_folder import SINGLE, RunFolder
 from paths_tf.edges import Edges
 from paths_tf.metrics import EDGE, INDUCTION, KINDS, Method, PathJudge
 from paths_tf.paths import Paths
@@ -35,7 +35,7 @@ def path_figures(
     """Of COMP and SINGLE by their vectors and, given a temperature, of the methods with proofs."""
     train, degree = _edges(graph), InDegree(graph)
     judge = PathJudge(folder.read_paths(split), train, _edges(graph, getattr(graph, split)))
-    models: tuple[Any, Any] = (scorer.model, folder.read_model(single=True))
+    models: tuple[Any, Any] = (scorer.model, folder.read_model(SINGLE))
     comp, single = map(Composer, models)
     methods: dict[str, Method] = {
         "comp": dict.fromkeys(KINDS, comp),

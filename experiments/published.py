@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import Any
 
 
 @dataclass(frozen=True)
@@ -15,8 +16,21 @@ class Published:
     recipe: str | None = None
 
 
-def _ranking(mrr: float, mr: int, at_1: float, at_3: float, at_10: float) -> dict[str, float]:
-    return {"mrr": mrr, "mr": mr, "hits@1": at_1, "hits@3": at_3, "hits@10": at_10}
+RANKING = ("mrr", "mr", "hits@1", "hits@3", "hits@10")
+RANKED_SETS = ("wn18", "fb15k", "wn18rr", "fb15k-237")
+
+
+def _ranking(*cells: tuple[float | None, ...]) -> dict[str, dict[str, float]]:
+    """`RANKING` for each of the `RANKED_SETS`, as far as it is published."""
+    return {
+        data: {name: value for name, value in zip(RANKING, cell, strict=True) if value}
+        for data, cell in zip(RANKED_SETS, cells, strict=False)
+        if cell
+    }
+
+
+def _tabulated(model: str, name: str, *cells: tuple[float | None, ...]) -> Published:
+    return Published(model, f"{name}, as Magangane 2020 tabulates it", False, _ranking(*cells))
 
 
 def _accuracy(wordnet: float, freebase: float) -> dict[str, dict[str, float]]:
@@ -34,69 +48,134 @@ PUBLISHED = [
     Published("rescal", "Guu et al. 2015, Bilinear COMP", True, _accuracy(0.876, 0.894)),
     Published("transe", "Guu et al. 2015, TransE COMP", False, _accuracy(0.803, 0.876)),
     Published("transe", "Guu et al. 2015, TransE COMP", True, _accuracy(0.849, 0.896)),
+    _tabulated("transe", "TransE", (None, 251, None, None, 0.892), (None, 125, None, None, 0.471)),
+    _tabulated(
+        "distmult",
+        "DistMult",
+        (0.822, 902, 0.728, 0.914, 0.936),
+        (0.654, 97, 0.546, 0.733, 0.824),
+        (0.43, 5110, 0.39, 0.44, 0.49),
+        (0.241, 254, 0.155, 0.263, 0.419),
+    ),
+    _tabulated(
+        "complex",
+        "ComplEx",
+        (0.941, None, 0.936, 0.936, 0.947),
+        (0.692, None, 0.599, 0.759, 0.840),
+        (0.44, 5261, 0.41, 0.46, 0.51),
+        (0.247, 339, 0.158, 0.275, 0.428),
+    ),
+    _tabulated(
+        "neural-lp",
+        "Neural LP",
+        (0.940, None, None, None, 0.945),
+        (0.760, None, None, None, 0.837),
+        (),
+        (0.250, None, None, None, 0.408),
+    ),
+    _tabulated(
+        "r-gcn", "R-GCN", (0.819, None, 0.697, 0.929, 0.964), (0.696, None, 0.601, 0.760, 0.842)
+    ),
+    _tabulated(
+        "toruse", "TorusE", (0.947, None, 0.943, 0.950, 0.954), (0.733, None, 0.674, 0.771, 0.832)
+    ),
+    _tabulated(
+        "conve",
+        "ConvE",
+        (0.943, 374, 0.935, 0.946, 0.956),
+        (0.657, 51, 0.558, 0.723, 0.831),
+        (0.43, 4187, 0.40, 0.44, 0.52),
+        (0.325, 244, 0.237, 0.356, 0.501),
+    ),
     Published(
         "hyper",
         "Balažević et al. 2019, HypER",
         False,
-        {
-            "wn18": _ranking(0.951, 431, 0.947, 0.955, 0.958),
-            "fb15k": _ranking(0.790, 44, 0.734, 0.829, 0.885),
-            "wn18rr": _ranking(0.465, 5798, 0.436, 0.477, 0.522),
-            "fb15k-237": _ranking(0.341, 250, 0.252, 0.376, 0.520),
-        },
+        _ranking(
+            (0.951, 431, 0.947, 0.955, 0.958),
+            (0.790, 44, 0.734, 0.829, 0.885),
+            (0.465, 5798, 0.436, 0.477, 0.522),
+            (0.341, 250, 0.252, 0.376, 0.520),
+        ),
     ),
     Published(
         "hyper-plus",
         "Magangane 2020, HypER+",
         False,
-        {
-            "wn18": _ranking(0.950, 565, 0.946, 0.954, 0.957),
-            "fb15k": _ranking(0.829, 79, 0.790, 0.856, 0.894),
-            "wn18rr": _ranking(0.466, 7061, 0.438, 0.479, 0.519),
-            "fb15k-237": _ranking(0.335, 268, 0.245, 0.368, 0.516),
-        },
+        _ranking(
+            (0.950, 565, 0.946, 0.954, 0.957),
+            (0.829, 79, 0.790, 0.856, 0.894),
+            (0.466, 7061, 0.438, 0.479, 0.519),
+            (0.335, 268, 0.245, 0.368, 0.516),
+        ),
     ),
     Published(
         "hyper-plus",
         "Magangane 2020, HypER+",
         True,
-        {
-            "wn18rr": _ranking(0.480, 1063, 0.435, 0.493, 0.578),
-            "fb15k-237": _ranking(0.345, 196, 0.255, 0.379, 0.525),
-        },
-    ),
-    *(
-        Published(
-            model,
-            f"{name}, as Magangane 2020 tabulates it",
-            False,
-            {"wn18rr": _ranking(*wordnet), "fb15k-237": _ranking(*freebase)},
-        )
-        for model, name, wordnet, freebase in [
-            (
-                "distmult",
-                "DistMult",
-                (0.43, 5110, 0.39, 0.44, 0.49),
-                (0.241, 254, 0.155, 0.263, 0.419),
-            ),
-            (
-                "complex",
-                "ComplEx",
-                (0.44, 5261, 0.41, 0.46, 0.51),
-                (0.247, 339, 0.158, 0.275, 0.428),
-            ),
-            ("conve", "ConvE", (0.43, 4187, 0.40, 0.44, 0.52), (0.325, 244, 0.237, 0.356, 0.501)),
-        ]
+        _ranking((), (), (0.480, 1063, 0.435, 0.493, 0.578), (0.345, 196, 0.255, 0.379, 0.525)),
     ),
 ]
 
-
-#: Guu, Miller and Liang's COMP models, as (mean quantile, hits@10), on their own walks.
-PATH_FIGURES = {
-    "rescal": {"wordnet": (0.894, 0.543), "freebase": (0.835, 0.421)},
-    "distmult": {"wordnet": (0.904, 0.311), "freebase": (0.848, 0.386)},
-    "transe": {"wordnet": (0.933, 0.435), "freebase": (0.880, 0.505)},
+#: Each with its place under a split's `paths` in metrics.json.
+PATH_MEASURES = {
+    "path MQ": ("mean_quantile",),
+    "path hits@10": ("hits@10",),
+    "edge MQ": ("length_1", "mean_quantile"),
+    "edge hits@10": ("length_1", "hits@10"),
+    "deduction MQ": ("deduction", "mean_quantile"),
+    "induction MQ": ("induction", "mean_quantile"),
 }
+#: Guu, Miller and Liang's SINGLE and COMP models on their own walks: `PATH_MEASURES`, in percent.
+_PATH_PERCENTS = {
+    ("rescal", "wordnet"): [
+        (84.7, 43.6, 76.1, 19.2, 96.9, 66.0),
+        (89.4, 54.3, 82.0, 27.3, 98.9, 75.6),
+    ],
+    ("distmult", "wordnet"): [
+        (59.7, 7.9, 76.5, 12.9, 56.3, 51.6),
+        (90.4, 31.1, 84.3, 14.4, 98.5, 78.2),
+    ],
+    ("transe", "wordnet"): [
+        (83.7, 13.8, 75.5, 4.6, 92.6, 71.7),
+        (93.3, 43.5, 86.1, 16.5, 99.0, 87.4),
+    ],
+    ("rescal", "freebase"): [
+        (58.0, 25.9, 85.3, 70.2, 49.3, 49.4),
+        (83.5, 42.1, 91.0, 76.4, 82.1, 70.6),
+    ],
+    ("distmult", "freebase"): [
+        (57.9, 23.1, 84.6, 63.2, 49.3, 50.2),
+        (84.8, 38.6, 89.1, 67.0, 84.5, 72.8),
+    ],
+    ("transe", "freebase"): [
+        (86.2, 45.4, 92.7, 78.8, 85.3, 72.4),
+        (88.0, 50.5, 92.8, 78.6, 87.5, 76.3),
+    ],
+}
+
+
+def path_measures(metrics: Mapping[str, Any], split: str) -> dict[str, dict[str, float]]:
+    """A run's `PATH_MEASURES`, in the same form."""
+    stages = {"SINGLE": metrics["single"][split], "COMP": metrics[split]}
+    stages["COMP + graph"] = metrics[f"{split}_with_evidence"]
+    return {
+        stage: {
+            name: kind[figure]
+            for name, (*within, figure) in PATH_MEASURES.items()
+            if figure in (kind := own["paths"].get(*within, {}) if within else own["paths"])
+        }
+        for stage, own in stages.items()
+    }
+
+
+def published_paths(benchmark: str | None, model: str) -> dict[str, dict[str, float]]:
+    """The `PATH_MEASURES` under "SINGLE" and "COMP", or nothing."""
+    stages = _PATH_PERCENTS.get((model, benchmark or ""), ())
+    return {
+        stage: {name: round(value / 100, 3) for name, value in zip(PATH_MEASURES, own, strict=True)}
+        for stage, own in zip(("SINGLE", "COMP"), stages, strict=False)
+    }
 
 
 def nearest_published(

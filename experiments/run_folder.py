@@ -25,9 +25,9 @@ from paths_tf.paths import Paths
 if TYPE_CHECKING:
     from common.model import GraphModel
 
-CHECKPOINT, EVIDENCE = "checkpoint.npz", "evidence.npz"
-#: The folder of the stage that comes before training on paths.
-SINGLE = "single"
+CHECKPOINT, EVIDENCE, OUTCOMES = "checkpoint.npz", "evidence.npz", "outcomes.npz"
+#: The folders of the untrained model, and of the stage that comes before training on paths.
+START, SINGLE = "start", "single"
 #: Named arrays, in named parts.
 Arrays = dict[str, dict[str, Any]]
 
@@ -105,7 +105,8 @@ class RunFolder:
 
     def begin(self, job: Job) -> None:
         """Write what is known before training. A finished run becomes an unfinished one."""
-        outdated = ["model.keras"] * self.refitted + ["metrics.json", "calibration.npz", EVIDENCE]
+        outdated = ["model.keras"] * self.refitted + ["metrics.json", "calibration.npz"]
+        outdated += [EVIDENCE, OUTCOMES]
         stages = (self.refit_checkpoint, self.refit_checkpoint.parent / SINGLE / CHECKPOINT)
         for path in (*stages, *(self.path / name for name in outdated)):
             path.unlink(missing_ok=True)
@@ -136,16 +137,21 @@ class RunFolder:
             )
         return folder
 
-    def write_model(self, model: "GraphModel[Any]") -> None:
-        with replacing(self.path / "model.keras") as draft:
+    def write_model(self, model: "GraphModel[Any]", stage: str = "") -> None:
+        (self.path / stage).mkdir(exist_ok=True)
+        with replacing(self.path / stage / "model.keras") as draft:
             model.save(draft)
 
     def write_calibration(self, calibration: Calibration) -> None:
         self._write_arrays("calibration.npz", calibration.fitted())
 
     def write_evidence(self, parts: Arrays) -> None:
-        flat = {f"{part}/{name}": own[name] for part, own in parts.items() for name in own}
-        self._write_arrays(EVIDENCE, flat)
+        self._write_parts(EVIDENCE, parts)
+
+    def add_outcomes(self, parts: Arrays) -> None:
+        stored = self.read_outcomes() if (self.path / OUTCOMES).exists() else {}
+        joined = {part: stored.get(part, {}) | own for part, own in parts.items()}
+        self._write_parts(OUTCOMES, stored | joined)
 
     def write_metrics(self, metrics: dict[str, Any]) -> None:
         """This marks the run as finished."""
@@ -185,24 +191,23 @@ class RunFolder:
             return Calibration(**{name: stored[name][()] for name in stored})
 
     def read_evidence(self) -> Arrays:
-        parts: Arrays = {}
-        with self._reading(EVIDENCE) as path, np.load(path) as stored:
-            for key, array in stored.items():
-                part, name = key.split("/")
-                parts.setdefault(part, {})[name] = array
-        return parts
+        return self._read_parts(EVIDENCE)
+
+    def read_outcomes(self) -> Arrays:
+        """For each of "alone", "evidence" and "popularity": by split, and calibration's bins."""
+        return self._read_parts(OUTCOMES)
 
     def read_paths(self, split: str) -> Paths:
         with self._reading(f"{split}_paths.npz") as path, np.load(path) as stored:
             return Paths(**stored)
 
-    def read_model(self, single: bool = False) -> "GraphModel[Any]":
+    def read_model(self, stage: str = "") -> "GraphModel[Any]":
         kind = self.read_entry().kind
         if address := GRAPH_TABLES.get(self.read_settings().table):
             resolve(address)  # which registers it
-        again = self.refit_checkpoint.parent / SINGLE
-        stage = again if self.refitted and again.exists() else self.path / SINGLE
-        with reading((stage if single else self.path) / "model.keras") as path:
+        again = self.refit_checkpoint.parent / stage
+        folder = again if stage and self.refitted and again.exists() else self.path / stage
+        with reading(folder / "model.keras") as path:
             # Keras's safe mode runs no code from the file.
             return resolve("keras.saving:load_model")(path, {kind.__name__: kind}, compile=False)
 
@@ -222,6 +227,18 @@ class RunFolder:
         for name, split in zip(SPLITS, (graph.train, graph.valid, graph.test), strict=True):
             arrays |= {name: split.triples, f"{name}_truth": split.truth}
         self._write_arrays("facts.npz", arrays)
+
+    def _write_parts(self, name: str, parts: Arrays) -> None:
+        flat = {f"{part}/{key}": own[key] for part, own in parts.items() for key in own}
+        self._write_arrays(name, flat)
+
+    def _read_parts(self, name: str) -> Arrays:
+        parts: Arrays = {}
+        with self._reading(name) as path, np.load(path) as stored:
+            for address, array in stored.items():
+                part, key = address.split("/")
+                parts.setdefault(part, {})[key] = array
+        return parts
 
     def _write_arrays(self, name: str, arrays: dict[str, Any]) -> None:
         with replacing(self.path / name) as draft:

@@ -21,7 +21,7 @@ from experiments.evidence import gather_grounds
 from experiments.fitting import Callbacks, Fitting
 from experiments.folders import DiskFull, writing_to
 from experiments.job import Job
-from experiments.run_folder import RunFolder
+from experiments.run_folder import START, RunFolder
 
 
 def run_job(
@@ -47,6 +47,8 @@ def run_job(
             folder.begin(job)
             if was_refitted:  # its model had to go, and a kill must not leave the run without one
                 folder.write_model(fitting.model)
+            if not fitting.record.rows:
+                folder.write_model(fitting.model, START)
             with _keeping_best(fitting.model, fitting.record, folder):
                 fitting.fit(job.settings.epochs, histograms, callbacks)
                 folder.write_model(fitting.model)

@@ -7,7 +7,7 @@ from common.arrays import Floats, Ints
 from common.console import say
 from common.questions import in_both_directions
 from experiments.evaluation import plausibility_of
-from kgkeras.knowledge import Knowledge
+from experiments.knowledge import Knowledge
 
 
 def judge_claims(knowledge: Knowledge, triples: Ints) -> pd.DataFrame:

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from common.arrays import Floats
+from common.arrays import Floats, largest_among
 from common.console import say
 from common.graph import Graph
 from kgkeras.table_files import WRITERS, write_lines
@@ -16,11 +16,8 @@ from kgkeras.table_files import WRITERS, write_lines
 def nearest(directions: Floats, graph: Graph, entity: int, top: int | None) -> pd.DataFrame:
     """The trained entities with the largest cosines, given vectors of length 1."""
     cosines = directions @ directions[entity]
-    others = np.flatnonzero(~graph.untrained)
-    others = others[others != entity]
-    if top and top < len(others):
-        others = others[np.argpartition(-cosines[others], top)[:top]]
-    others = others[np.argsort(-cosines[others], kind="stable")]
+    trained = np.flatnonzero(~graph.untrained)
+    others = largest_among(cosines, trained[trained != entity], top)
     names = {} if graph.names is None else {"name": graph.names[others]}
     return pd.DataFrame({"entity": graph.entities[others], "similarity": cosines[others], **names})
 

@@ -8,8 +8,8 @@ import pandas as pd
 from common.arrays import Ints
 from common.console import say, tracked
 from common.questions import EntityQuestions
-from kgkeras.knowledge import Knowledge
-from kgkeras.labels import chain_text, directed_labels
+from experiments.knowledge import Knowledge
+from kgkeras.labels import chain_text
 from paths_tf.evidence.reasons import Reason, reasons_for
 from paths_tf.evidence.reranker import Reranker
 
@@ -19,7 +19,7 @@ Explanation = dict[str, Any]
 class Explainer:
     def __init__(self, knowledge: Knowledge) -> None:
         self._graph, self._scorer = knowledge.graph, knowledge.scorer
-        self._relations = directed_labels(self._graph)
+        self._relations = self._graph.directed_labels
         self._labels = self._graph.entities.tolist()
         self._names = self._graph.entity_text.tolist()
 

@@ -14,7 +14,7 @@ import pandas as pd
 from common.arrays import Ints
 from common.console import say
 from common.errors import UserError, unknown
-from common.graph import COLUMNS, Graph
+from common.graph import BACKWARDS, COLUMNS, Graph
 from common.reading.headers import HEADINGS, plain
 from common.reading.options import Format
 from common.reading.tables import NAMES_LINE, Source, name_of, read_cells
@@ -23,7 +23,6 @@ from paths_tf.settings import MOST_STEPS
 
 #: Labels, a file or table that lists some, or a text of labels between commas.
 Labels: TypeAlias = str | Path | pd.DataFrame | Iterable[str]
-BACKWARDS = "^"
 # Each search for near labels reads them all.
 MOST_SUGGESTIONS, MOST_CHOICES = 20, 20
 LIST_HEADINGS = {"id", "name", "label", "entity", "entitie", "node", "candidate"}.union(
@@ -147,8 +146,3 @@ class Vocabularies:
 
 def chain_text(steps: Iterable[int], labels: Sequence[str]) -> str:
     return " → ".join(labels[step] for step in steps)
-
-
-def directed_labels(graph: Graph) -> list[str]:
-    """Every relation, and then every inverse."""
-    return [*graph.relations, *(BACKWARDS + graph.relations)]

@@ -13,7 +13,7 @@ from common.lazy import resolve
 from common.probability import Probability, temperature_of
 from common.questions import EntityQuestions
 from common.restatements import Restatements
-from kgkeras.knowledge import Knowledge
+from experiments.knowledge import Knowledge
 
 # Each block of questions costs about the same, whatever the graph and model.
 MOST_BLOCKS = 600

@@ -1,24 +1,21 @@
-"""Answering a path query, and showing how well vectors follow one."""
+"""Answering a path query."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
 import tensorflow as tf
 
-from common.arrays import Floats, Ints
+from common.arrays import Ints, largest_among
 from common.console import say
 from common.probability import temperature_of
 from common.questions import EntityQuestions
-from kgkeras.knowledge import Knowledge
-from kgkeras.labels import directed_labels
+from experiments.knowledge import Knowledge
 from paths_tf.edges import Edges
 from paths_tf.scoring import Composer
 from paths_tf.walker import Walker
 from paths_tf.witnesses import Witnesses
-
-SHOWN_ENTITIES = 5
 
 
 class _Sensible:
@@ -64,12 +61,12 @@ class PathAnswerer:
         count = int(witnesses.proved.sum())
         if proved and top and count > top:
             say(f"Known facts prove {count:,} answers. Raise --top, or skip them with --noproved.")
-        first = _best(walk.weights, np.flatnonzero(witnesses.proved & proved), top)
+        first = largest_among(walk.weights, np.flatnonzero(witnesses.proved & proved), top)
         room = top and top - len(first)
         others = ~witnesses.proved
         if len(steps) == 1:  # a longer path has other ways to the same answer
             others[self._scorer.barred(np.array([source]), np.array(steps))[:, 1]] = False
-        answers = np.append(first, _best(walk.weights, np.flatnonzero(others), room))
+        answers = np.append(first, largest_among(walk.weights, np.flatnonzero(others), room))
         entities, guessed = witnesses.trace(answers)
         columns = {
             "answer": self._graph.entities[answers],
@@ -83,39 +80,3 @@ class PathAnswerer:
             table.insert(1, "name", self._graph.entity_text[answers])
             table["path_names"] = self._names[entities].tolist()
         return table
-
-    def reconstruction(
-        self, source: int, steps: Sequence[int], models: Mapping[str, Any]
-    ) -> pd.DataFrame:
-        rows, composers = [], {name: Composer(model) for name, model in models.items()}
-        directed = directed_labels(self._graph)
-        for length, relation in enumerate(steps, 1):
-            query = np.array([source]), np.array([steps[:length]])
-            reached = self._edges.denotations(*query)[:, 0] > 0
-            candidates = self._edges.ranges(query[1][:, -1])[:, 0] > 0
-            for name, composer in composers.items():
-                scores = composer.score_paths(*query).numpy()[0]
-                best = _best(scores, np.flatnonzero(candidates), SHOWN_ENTITIES)
-                row = {
-                    "step": length,
-                    "relation": directed[relation],
-                    "answers": int(reached.sum()),
-                    "model": name,
-                    "quality": _mean_quantile(scores[reached], scores[candidates & ~reached]),
-                    "best": self._graph.entity_text[best].tolist(),
-                    "correct": reached[best].tolist(),
-                }
-                rows.append(row)
-        return pd.DataFrame(rows)
-
-
-def _best(values: Floats, among: Ints, top: int | None) -> Ints:
-    if top is not None and top < len(among):
-        among = among[np.argpartition(-values[among], top)[:top]]
-    return among[np.lexsort([among, -values[among]])]
-
-
-def _mean_quantile(true: Floats, false: Floats) -> float:
-    if not (len(true) and len(false)):
-        return np.nan
-    return float(np.mean(np.searchsorted(np.sort(false), true)) / len(false))

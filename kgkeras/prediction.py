@@ -14,7 +14,7 @@ from common.graph import invert
 from common.lazy import resolve
 from common.probability import Probability
 from common.questions import EntityQuestions, Questions, RelationQuestions, blocks
-from kgkeras.knowledge import Knowledge
+from experiments.knowledge import Knowledge
 
 HEAD, RELATION, TAIL = range(3)
 
@@ -70,36 +70,44 @@ class Predictor:
         self, asked: Ints, top: int | None, include_known: bool, among: Ints | None, explain: bool
     ) -> pd.DataFrame:
         """Answers to rows of ids [n, 3] with one -1 each, indexed by the place of their row."""
+        found, triples = self.answer(asked, top, include_known, among)
+        missing = asked.argmin(axis=1)[found.questions]
+        table = self._table(found, triples, missing)
+        return table.assign(reasons=self.reasons(triples, missing)) if explain else table
+
+    def answer(
+        self, asked: Ints, top: int | None, include_known: bool, among: Ints | None
+    ) -> tuple[Ranked, Ints]:
+        """The same in ids, with the triples that the answers make."""
         graph, missing = self._graph, asked.argmin(axis=1)
         none, nothing = np.zeros(0, int), np.zeros(0, np.float32)
         parts = [Ranked(none, none, nothing, nothing, np.zeros(0, bool))]
-        for role in np.unique(missing):
-            rows = np.flatnonzero(missing == role)
-            heads, relations, tails = asked[rows].T
-            pairs = {
-                HEAD: (tails, relations + len(graph.relations)),
-                RELATION: (heads, tails),
-                TAIL: (heads, relations),
-            }
-            ranker = self._of_relations if role == RELATION else self._of_entities
-            most = top or len(graph.entities) + len(graph.relations)
-            for part in ranker.rank(np.stack(pairs[role], axis=1), most, include_known, among):
+        most = top or len(graph.entities) + len(graph.relations)
+        for of_relations in np.unique(missing == RELATION):
+            rows = np.flatnonzero((missing == RELATION) == of_relations)
+            if of_relations:
+                ranker, pairs = self._of_relations, asked[rows][:, [HEAD, TAIL]]
+            else:
+                ranker, pairs = self._of_entities, self._directed(asked, missing)[rows, :2]
+            for part in ranker.rank(pairs, most, include_known, among):
                 parts.append(part._replace(questions=rows[part.questions]))
         joined = [np.concatenate(column) for column in zip(*parts, strict=True)]
         order = np.argsort(joined[0], kind="stable")
         found = Ranked(*(column[order] for column in joined))
-        triples, missing = asked[found.questions], missing[found.questions]
-        triples[np.arange(len(triples)), missing] = found.answers
-        table = self._table(found, triples, missing)
-        return table.assign(reasons=self._reasons(triples, missing)) if explain else table
+        triples = asked[found.questions]
+        triples[np.arange(len(triples)), missing[found.questions]] = found.answers
+        return found, triples
 
-    def _reasons(self, triples: Ints, missing: Ints) -> list[list[Any]]:
+    def reasons(self, triples: Ints, missing: Ints) -> list[list[Any]]:
         if not (of_entities := missing != RELATION).all():
             say("Relations are ranked by the model alone, so those answers have no reasons.")
-        turned = invert(triples, len(self._graph.relations))
-        rows = np.where(missing[:, None] == HEAD, turned, triples)[of_entities]
-        reasons = iter(self._explainer.explain(rows))
+        reasons = iter(self._explainer.explain(self._directed(triples, missing)[of_entities]))
         return [next(reasons) if own else [] for own in of_entities]
+
+    def _directed(self, triples: Ints, missing: Ints) -> Ints:
+        """With what was asked for as the tail."""
+        turned = invert(triples, len(self._graph.relations))
+        return np.where(missing[:, None] == HEAD, turned, triples)
 
     def _table(self, found: Ranked, triples: Ints, missing: Ints) -> pd.DataFrame:
         graph = self._graph

@@ -8,7 +8,7 @@ import pandas as pd
 from common.arrays import Ints
 from common.graph import Graph
 from experiments.run_folder import RunFolder
-from kgkeras.labels import chain_text, directed_labels
+from kgkeras.labels import chain_text
 
 if TYPE_CHECKING:
     from common.model import GraphModel
@@ -27,7 +27,7 @@ def mined_rules(folder: RunFolder, graph: Graph, relations: Ints | None, top: in
         rules = Rules.mine(*training_edges(graph), folder.read_json("config.json")["seed"])
     # Confidence times the facts explained, where a rule that only repeats another gets no credit.
     merits = rules.strengths[:, STRENGTHS.index("credited")] ** 2 * rules.cases
-    labels, rows = directed_labels(graph), []
+    labels, rows = graph.directed_labels, []
     for asked in _both_ways(graph, relations):
         own = rules.of(asked)
         for place in own.start + np.argsort(-merits[own], kind="stable")[:top]:
@@ -40,7 +40,7 @@ def mined_rules(folder: RunFolder, graph: Graph, relations: Ints | None, top: in
 def learned_rules(
     model: "GraphModel[Any]", graph: Graph, relations: Ints | None, top: int
 ) -> pd.DataFrame:
-    labels = directed_labels(graph)
+    labels = graph.directed_labels
     rows = [
         (labels[asked], chain_text(rule.steps, labels), rule.weight)
         for asked in _both_ways(graph, relations)

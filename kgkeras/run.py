@@ -17,8 +17,8 @@ from common.lazy import resolve
 from common.reading.options import Format
 from common.reading.tables import Source, name_of
 from common.reading.triples import read_questions, read_triples
-from common.settings import Task
 from experiments.run_folder import RunFolder
+from experiments.stored_run import StoredRun
 from kgkeras.embeddings import nearest
 from kgkeras.exporting import export
 from kgkeras.labels import Labels, Vocabularies
@@ -27,7 +27,6 @@ from kgkeras.rules import learned_rules, mined_rules
 
 if TYPE_CHECKING:
     from common.model import GraphModel
-    from kgkeras.knowledge import Knowledge
     from kgkeras.path_queries import PathAnswerer
     from kgkeras.prediction import Predictor
 
@@ -47,9 +46,9 @@ class Run:
 
     def __init__(self, folder: RunFolder) -> None:
         self.folder, self.path = replace(folder, path=folder.path.absolute()), folder.path
-        self.config: dict[str, Any] = folder.read_json("config.json")
-        self.metrics: dict[str, Any] = folder.read_json("metrics.json") if folder.finished else {}
-        self.has_evidence, self._predictors = folder.has_evidence, dict[bool, "Predictor"]()
+        self.stored = stored = StoredRun(self.folder)
+        self.config, self.metrics = stored.config, stored.metrics
+        self.has_evidence, self._predictors = stored.has_evidence, dict[bool, "Predictor"]()
         if not self.metrics:
             say(f"The run in {self.path} has not finished. This is its best model so far.")
         elif self.config["refit"] and (not folder.refitted or folder.refit_checkpoint.exists()):
@@ -58,15 +57,15 @@ class Run:
     def __repr__(self) -> str:
         return f"Run({str(self.path)!r})"
 
-    @cached_property
+    @property
     def model(self) -> "GraphModel[Any]":
         """The keras.Model. It takes the ids of `graph`."""
-        return self.folder.read_model()
+        return self.stored.model
 
-    @cached_property
+    @property
     def graph(self) -> Graph:
         """The vocabularies, and the splits on which the run was measured."""
-        return self.folder.read_graph()
+        return self.stored.graph
 
     @property
     def learns_rules(self) -> bool:
@@ -94,7 +93,7 @@ class Run:
         Without `evidence`, the model ranks alone. `explain` adds each answer's `reasons`.
         """
         require_positive(top=top)
-        _check_explain(explain, evidence)
+        check_explain(explain, evidence)
         typed, layout_given = (head, relation, tail), Format.of(layout)
         if sum(label is not None for label in typed) != (2 if queries is None else 0):
             raise UserError("Give two of head, relation and tail, or else a file of queries.")
@@ -102,7 +101,7 @@ class Run:
             pairs = zip(COLUMNS, typed, strict=True)
             ids = [-1 if label is None else self._find(role, label) for role, label in pairs]
             among = self._candidates(candidates, np.array([ids]))
-            ranked = self._predictor(evidence).rank(
+            ranked = self.predictor(evidence).rank(
                 np.array([ids]), top, include_known, among, explain
             )
             return ranked.reset_index(drop=True)
@@ -110,7 +109,7 @@ class Run:
         asked, problems = self._encode(rows, name_of(queries))
         sound = (problems == "").to_numpy()
         among = self._candidates(candidates, asked[sound])
-        ranked = self._predictor(evidence).rank(asked[sound], top, include_known, among, explain)
+        ranked = self.predictor(evidence).rank(asked[sound], top, include_known, among, explain)
         ranked.index = rows.index[sound][ranked.index]
         table = _with_problems(ranked, rows[~sound], problems[~sound])
         return table.rename_axis("query").reset_index()
@@ -131,13 +130,12 @@ class Run:
         """
         require_positive(top=top)
         if triples is None:
-            return resolve("kgkeras.claims:least_plausible")(self._alone, top)
+            return resolve("kgkeras.claims:least_plausible")(self.stored.alone, top)
         read = read_triples(triples, Format.of(layout), with_truth=False)
         rows = read.rows[COLUMNS].astype("str")
         ids, problems = self._encode(read.rows, read.source)
         sound = (problems == "").to_numpy()
-        knowledge = self._knowledge(evidence, "classification")
-        judged = resolve("kgkeras.claims:judge_claims")(knowledge, ids[sound])
+        judged = self.judged(ids[sound], evidence)
         judged = pd.concat([rows[sound], judged.set_axis(rows.index[sound])], axis=1)
         return _with_problems(judged, rows[~sound], problems[~sound]).reset_index(drop=True)
 
@@ -158,13 +156,13 @@ class Run:
         graph only the `questions` likeliest to lack an answer are asked: about a minute's worth.
         """
         require_positive(top=top or 0, questions=questions)
-        _check_explain(explain, evidence)
+        check_explain(explain, evidence)
         chosen = [
-            None if labels is None else self._labels.of(role).find_all(labels)
+            None if labels is None else self.vocabularies.of(role).find_all(labels)
             for role, labels in (("relation", relation), ("head", heads), ("tail", tails))
         ]
         return resolve("kgkeras.new_facts:likeliest_facts")(
-            self._knowledge(evidence, "ranking"), top, *chosen, questions, explain
+            self.stored.knowledge("ranking", evidence), top, *chosen, questions, explain
         )
 
     def query(
@@ -182,16 +180,16 @@ class Run:
         false, and predicted ones fill up the `top`.
         """
         require_positive(top=top)
-        steps = self._labels.steps(relations)
+        steps = self.vocabularies.steps(relations)
         return self._path_answerer.answer(self._find("entity", start), steps, top, proved)
 
     def reconstruction(self, start: str, relations: str | Sequence[str]) -> pd.DataFrame:
         """For each prefix of a path, how well SINGLE's and COMP's vectors rank its answers."""
         if not self.config["paths"]:
             raise UserError("Reconstruction needs a run that was trained with --paths.")
-        steps = self._labels.steps(relations)
-        models = {"single": self.folder.read_model(single=True), "comp": self.model}
-        return self._path_answerer.reconstruction(self._find("entity", start), steps, models)
+        steps = self.vocabularies.steps(relations)
+        measure = resolve("experiments.reconstruction:reconstruction")
+        return measure(self.stored, self._find("entity", start), steps)
 
     def rules(
         self, relation: Labels | None = None, *, top: int = 5, mined: bool = False
@@ -202,16 +200,16 @@ class Run:
         "^relation" is a step backwards, and in the first column a question for the head.
         """
         require_positive(top=top or 0)
-        chosen = None if relation is None else self._labels.of("relation").find_all(relation)
+        chosen = None if relation is None else self.vocabularies.of("relation").find_all(relation)
         if not mined and self.learns_rules:
-            return learned_rules(self.model, self._learned, chosen, top)
-        return mined_rules(self.folder, self._learned, chosen, top)
+            return learned_rules(self.model, self.stored.learned, chosen, top)
+        return mined_rules(self.folder, self.stored.learned, chosen, top)
 
     def similar(self, entity: str, *, top: int | None = 10) -> pd.DataFrame:
         """The entities whose vectors have the largest cosine with this one's."""
         require_positive(top=top)
         found = self._find("entity", entity)
-        return nearest(self._directions, self._learned, found, top)
+        return nearest(self._directions, self.stored.learned, found, top)
 
     def embeddings(self, relations: bool = False) -> pd.DataFrame:
         """One vector for each entity, or relation, indexed by label."""
@@ -249,7 +247,7 @@ class Run:
         vectors alone. With `completion`, also the share of the triples among the first 100 and
         1,000 of `complete`.
         """
-        graph = self._learned
+        graph = self.stored.learned
         rows = self.graph.aimed(self.graph.test)
         if triples is not None:
             rows = self._read_split(triples, Format.of(layout))
@@ -264,22 +262,22 @@ class Run:
             )
         warn_of_training_facts(graph, {"these": rows})
         settings = self.folder.read_settings()
-        knowledge = self._knowledge(evidence, settings.task)
-        if knowledge is not self._alone:
+        knowledge = self.stored.knowledge(settings.task, evidence)
+        if knowledge is not self.stored.alone:
             warn_of_fitted_facts(graph, rows)
         judges = resolve("experiments.evaluation:Judge")
         judge = judges.for_test(knowledge.scorer, graph, settings, rows)
-        metrics = judge.report(rows, knowledge.calibration)
+        metrics = judge.report(rows, knowledge.calibration).figures
         if triples is None and self.config["paths"]:
-            own = (self.folder, graph, self._alone.scorer, "test", None)
+            own = (self.folder, graph, self.stored.alone.scorer, "test", None)
             metrics["paths"] = resolve("experiments.path_evaluation:path_figures")(*own)["comp"]
         if completion:
             metrics |= resolve("kgkeras.new_facts:completion_precision")(knowledge, rows.facts)
         return metrics
 
     def _find(self, role: str, label: str) -> int:
-        found = self._labels.of(role).find(label)
-        graph = self._learned
+        found = self.vocabularies.of(role).find(label)
+        graph = self.stored.learned
         if (graph.untrained_relations if role == "relation" else graph.untrained)[found]:
             say(f"{label!r} is in no training fact, so the model can only guess about it.")
         return found
@@ -289,10 +287,10 @@ class Run:
             return None
         if len(set(for_relation := asked[:, 1] < 0)) > 1:
             raise UserError("With candidates, ask for entities or for relations, not for both.")
-        return self._labels.of("relation" if for_relation.any() else "entity").find_all(labels)
+        return self.vocabularies.of("relation" if for_relation.any() else "entity").find_all(labels)
 
     def _encode(self, rows: pd.DataFrame, source: str) -> tuple[Ints, pd.Series]:
-        ids, problems = self._labels.encode(rows)
+        ids, problems = self.vocabularies.encode(rows)
         if len(found := problems[problems != ""]):
             first = f"{source}, line {found.index[0]}: {found.iloc[0]}"
             say(f"{len(found):,} of {len(rows):,} rows get no answer. The first: {first}")
@@ -300,60 +298,37 @@ class Run:
 
     def _read_split(self, source: Source, layout: Format) -> Split:
         read = read_triples(source, layout)
-        ids, problems = self._labels.encode(read.rows)
+        ids, problems = self.vocabularies.encode(read.rows)
         for line, problem in problems[problems != ""].items():
             raise UserError(f"{read.source}, line {line}: {problem}")
         return Split(ids, read.rows["truth"].to_numpy(bool))
 
     @cached_property
-    def _labels(self) -> Vocabularies:
+    def vocabularies(self) -> Vocabularies:
         return Vocabularies(self.graph)
-
-    @cached_property
-    def _learned(self) -> Graph:
-        """The graph as the model has met it."""
-        return self.graph.unsplit() if "refit" in self.metrics else self.graph
 
     @cached_property
     def _directions(self) -> Floats:
         return unit_rows(np.asarray(self.model.comparable(self.embeddings().to_numpy())))
 
-    def _knowledge(self, evidence: bool, task: Task) -> "Knowledge":
-        """Evidence serves only the task that it was fitted for."""
-        serves = self.has_evidence and task == self.config["settings"]["task"]
-        return self._with_evidence if evidence and serves else self._alone
+    def judged(self, triples: Ints, evidence: bool) -> pd.DataFrame:
+        """The figures of `score`, for ids."""
+        knowledge = self.stored.knowledge("classification", evidence)
+        return resolve("kgkeras.claims:judge_claims")(knowledge, triples)
 
-    def _predictor(self, evidence: bool) -> "Predictor":
+    def predictor(self, evidence: bool) -> "Predictor":
         if evidence not in self._predictors:
             predictor = resolve("kgkeras.prediction:Predictor")
-            self._predictors[evidence] = predictor(self._knowledge(evidence, "ranking"))
+            self._predictors[evidence] = predictor(self.stored.knowledge("ranking", evidence))
         return self._predictors[evidence]
-
-    @cached_property
-    def _with_evidence(self) -> "Knowledge":
-        alone = self._alone
-        evidence = resolve("experiments.evidence:Evidence").read(self.folder, alone.graph)
-        scorer = evidence.scorer(alone.scorer, alone.calibration)
-        return replace(alone, scorer=scorer, calibration=evidence.calibration)
-
-    @cached_property
-    def _alone(self) -> "Knowledge":
-        scorer = resolve("common.scoring:ModelScorer")(self.model)
-        if self.folder.calibrated or "calibration" in self.metrics:
-            calibration = self.folder.read_calibration()
-        else:
-            judges, settings = resolve("experiments.evaluation:Judge"), self.folder.read_settings()
-            judge = judges.for_validation(scorer, self.graph, settings)
-            calibration = resolve("experiments.calibration:calibrate")(judge)
-        return resolve("kgkeras.knowledge:Knowledge")(scorer, self._learned, calibration)
 
     @cached_property
     def _path_answerer(self) -> "PathAnswerer":
         composing = self.model if self.config["paths"] else None
-        return resolve("kgkeras.path_queries:PathAnswerer")(self._alone, composing)
+        return resolve("kgkeras.path_queries:PathAnswerer")(self.stored.alone, composing)
 
 
-def _check_explain(explain: bool, evidence: bool) -> None:
+def check_explain(explain: bool, evidence: bool) -> None:
     if explain and not evidence:
         raise UserError("Reasons come from the evidence: leave out --noevidence or --explain.")
 

@@ -83,7 +83,8 @@ def write_delimited(table: pd.DataFrame, path: Path, separator: str, guard: bool
         return texts.mask(awkward, '"' + texts[awkward].str.replace('"', '""') + '"')
 
     fields = {name: field(table[name]) for name in table.select_dtypes("str")}
-    write_lines(table.assign(**fields), path, separator, separator.join(map(str, table)))
+    heading = field(pd.Series(table.columns.astype("str"), name="the header"))
+    write_lines(table.assign(**fields), path, separator, separator.join(heading))
 
 
 def _write_workbook(table: pd.DataFrame, path: Path) -> None:

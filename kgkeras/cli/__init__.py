@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from typing import NoReturn
 
 import kgkeras
-from kgkeras.cli import data, making, using
+from kgkeras.cli import data, making, showing, using
 from kgkeras.cli.parser import USER_MISTAKE, Commands, Parser
 
 INTERRUPTED, PIPE_CLOSED, TERMINATED = 130, 141, 143
@@ -21,7 +21,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
     sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     parser = Parser(prog="kgkeras", description="Find the facts that a knowledge graph is missing.")
     commands = Commands(parser)
-    for group in (making, using, data):
+    for group in (making, using, showing, data):
         group.register(commands)
     flags = parser.parse_args(arguments)
     former = signal.signal(signal.SIGTERM, _terminate)

@@ -1,11 +1,18 @@
 """The commands that make runs."""
 
-import argparse
 import json
 from typing import Any
 
 import kgkeras
-from kgkeras.cli.parser import DATA_OPTIONS, Commands, Flags, Parser, picked
+from kgkeras.cli.parser import (
+    DATA_OPTIONS,
+    Commands,
+    Flags,
+    Parser,
+    key_and_value,
+    picked,
+    settings_of,
+)
 
 SHOWN_RULES = 10
 
@@ -68,7 +75,7 @@ def register(commands: Commands) -> None:
         "--range",
         action="append",
         default=[],
-        type=_pair,
+        type=key_and_value,
         metavar="KEY=VALUES",
         help="search a setting over LOW:HIGH, LOW:HIGH:log or A,B,C; may be repeated",
     )
@@ -93,17 +100,7 @@ def _add_job_flags(own: Parser) -> None:
         help="hyper-plus (default), hyper, ntn, rescal, lfm, transe, distmult, complex, hole, "
         "toruse, er-mlp, conve, rtn, r-gcn, neural-lp, or your own as MODULE:CLASS",
     )
-    own.add_argument(
-        "--recipe", default="fast", help="fast (default); for some models paper or best"
-    )
-    own.add_argument(
-        "--set",
-        action="append",
-        default=[],
-        type=_pair,
-        metavar="KEY=VALUE",
-        help="fix one setting of the recipe, such as epochs=10; may be repeated",
-    )
+    own.add_recipe()
     own.add_argument("--words", help="builtin, none, glove.6B.200d (50d, 100d, 300d) or a file")
     own.add_switch(
         "descriptions", None, "use entity descriptions too, as best does unless --nodescriptions"
@@ -114,13 +111,14 @@ def _add_job_flags(own: Parser) -> None:
 
 
 def _job_options(flags: Flags) -> dict[str, Any]:
-    names = ("recipe", "words", "descriptions", "seed", "out", "test", "histograms")
-    settings = {name: None if value in ("none", "null") else value for name, value in flags.set}
-    return {"settings": settings, **picked(flags, *names, *DATA_OPTIONS, "entity_descriptions")}
-
-
-def _pair(text: str) -> tuple[str, str]:
-    name, equals, value = (part.strip().lower() for part in text.partition("="))
-    if not equals:
-        raise argparse.ArgumentTypeError(f"expected KEY=VALUE, not {text!r}")
-    return name.replace("-", "_"), value
+    names: tuple[str, ...] = (
+        "recipe",
+        "words",
+        "descriptions",
+        "seed",
+        "out",
+        "test",
+        "histograms",
+    )
+    names += (*DATA_OPTIONS, "entity_descriptions")
+    return {"settings": settings_of(flags), **picked(flags, *names)}

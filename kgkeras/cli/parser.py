@@ -26,6 +26,19 @@ class Parser(argparse_flags.ArgumentParser):
     def add_own_model(self) -> None:
         self.add_argument("--model", metavar="MODULE:CLASS", help="needed if it is your own")
 
+    def add_recipe(self) -> None:
+        self.add_argument(
+            "--recipe", default="fast", help="fast (default); for some models paper or best"
+        )
+        self.add_argument(
+            "--set",
+            action="append",
+            default=[],
+            type=key_and_value,
+            metavar="KEY=VALUE",
+            help="fix one setting of the recipe, such as epochs=10; may be repeated",
+        )
+
     def add_format(self) -> None:
         self.add_argument(
             "--columns",
@@ -66,3 +79,14 @@ class Commands:
 
 def picked(flags: Flags, *names: str) -> dict[str, Any]:
     return {name: getattr(flags, name) for name in names}
+
+
+def settings_of(flags: Flags) -> dict[str, str | None]:
+    return {name: None if value in ("none", "null") else value for name, value in flags.set}
+
+
+def key_and_value(text: str) -> tuple[str, str]:
+    name, equals, value = (part.strip().lower() for part in text.partition("="))
+    if not equals:
+        raise argparse.ArgumentTypeError(f"expected KEY=VALUE, not {text!r}")
+    return name.replace("-", "_"), value

@@ -7,7 +7,7 @@ import pandas as pd
 from rich import box
 from rich.table import Column, Table
 
-from experiments.published import PATH_FIGURES
+from experiments.published import published_paths
 from kgkeras.cli.screen import as_text, print_answers, show
 
 Metrics = Mapping[str, Any]
@@ -23,9 +23,9 @@ def print_path_summary(config: Mapping[str, Any], metrics: Metrics, split: str) 
         "COMP + graph": metrics[f"{split}_with_evidence"]["paths"],
         "proofs + in-degree": metrics["popularity"][split]["paths"],
     }
-    published = PATH_FIGURES.get(config["model"], {}).get(config["benchmark"])
+    published = published_paths(config["benchmark"], config["model"]).get("COMP")
     if published := published if split == "test" else None:
-        rows["published COMP"] = dict(zip(FIGURES, published, strict=True))
+        rows["published COMP"] = dict(zip(FIGURES, published.values(), strict=False))
     print_path_figures(rows, split)
     if published:
         show("Published: Guu et al. 2015, without text, on their walks. Ours are regenerated.")

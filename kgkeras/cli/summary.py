@@ -8,6 +8,7 @@ import pandas as pd
 from rich import box
 from rich.table import Column, Table
 
+from experiments.provenance import recipe_used, text_used
 from experiments.published import nearest_published
 from kgkeras.cli.path_tables import print_path_summary
 from kgkeras.cli.screen import as_text, show
@@ -19,10 +20,9 @@ NESTED = ("accuracy_by_relation", "paths")
 
 def print_run(path: str, config: Mapping[str, Any], metrics: Mapping[str, Any]) -> None:
     """The closing table: what was used, the figures, and the nearest published ones."""
-    changes = ", ".join(f"{name}={value}" for name, value in config["changes"].items())
-    recipe = config["recipe"] + (f" with {changes}" if changes else "")
+    recipe = recipe_used(config)
     show(f"{config['model']} on {config['data']}, recipe {recipe}, seed {config['seed']}")
-    show(f"Text: {_text_used(config)}")
+    show(f"Text: {text_used(config)}")
     if targets := config["data_options"].get("target_relation"):
         show(f"Figures are of {', '.join(map(as_text, targets))} alone.")
     rows = {split: metrics[split] for split in ("valid", "test") if split in metrics}
@@ -130,21 +130,6 @@ def _calibration(record: Mapping[str, Any]) -> str:
         f"{name} {error:.3f}" for name, error in record.get("test_errors", {}).items()
     )
     return f"{line} Error on test: {errors}." if errors else line
-
-
-def _text_used(config: Mapping[str, Any]) -> str:
-    if config["words"] == "none":
-        by_words = config["settings"]["table"] == "words"
-        return "the words of entity names, without pretrained vectors" if by_words else "none"
-    source = "builtin GloVe 6B 100-d" if config["words"] == "builtin" else config["words"]
-    parts = []
-    for kind, counts in (config["word_coverage"] or {}).items():
-        if kind == "entities" or config["settings"]["relation_words"]:
-            total = sum(counts.values())
-            parts.append(f"names of {total - counts['none']:,} of {total:,} {kind}")
-    if config["described_entities"]:
-        parts.append(f"descriptions of {config['described_entities']:,} entities")
-    return f"{' and '.join(parts)}, through {source}"
 
 
 def _figure(name: str, value: float) -> str:

@@ -9,14 +9,14 @@ from common.classification import correct_verdicts, fit_thresholds
 from common.completion import Completer
 from common.graph import Split
 from common.index import AnswerIndex
-from common.logistic import calibration_error, fit_logistic
+from common.logistic import calibration_error, fit_logistic, reliability
 from common.long_rows import log_sum_exp, top_k
 from common.plausibility import Plausibility, claims
 from common.popularity import PopularityScorer
 from common.probability import Probability
 from common.questions import Block, EntityQuestions
+from experiments.knowledge import Knowledge
 from experiments.run_folder import Calibration
-from kgkeras.knowledge import Knowledge
 from kgkeras.new_facts import likeliest_facts
 from tests.support import LookUp, facts_split, numbered_graph, random_triples
 
@@ -72,7 +72,8 @@ def test_logistic_regression_recovers_coefficients_beside_an_offset():
 
 def test_calibration_error_weighs_each_bins_gap():
     chances, truth = np.array([0.02, 0.08, 0.7, 1.0]), np.array([True, False, False, True])
-    assert calibration_error(chances, truth) == pytest.approx((2 * 0.45 + 0.7 + 0) / 4)
+    error = calibration_error(reliability(chances, truth))
+    assert error == pytest.approx((2 * 0.45 + 0.7 + 0) / 4)
 
 
 @pytest.mark.parametrize("by_thresholds", [False, True])

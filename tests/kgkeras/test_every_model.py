@@ -35,7 +35,7 @@ def test_a_model_trains_under_every_objective_and_is_used_like_any_other(tmp_pat
         assert run.rules("in", top=2)["relation"].tolist() == ["in", "in", "^in", "^in"]
     else:
         assert run.embeddings().shape == (32, 32)
-        scorer, ids = run._alone.scorer, np.arange(12).reshape(2, 2, 3)
+        scorer, ids = run.stored.alone.scorer, np.arange(12).reshape(2, 2, 3)
         relations = np.array([0, 4])
         triples = np.broadcast_arrays(ids[0, :, :, None], relations[:, None, None], ids[1, :, None])
         expected = scorer.score_triples(np.stack(triples, -1).reshape(-1, 3))

@@ -29,12 +29,16 @@ class Knowledge:
         marked = self.graph.rows.triples[~self.graph.rows.truth]
         return marked[~self.known.contains(marked)]
 
+    def untrained(self, triples: Ints) -> Bools:
+        """Marks those with an entity or a relation that is in no training fact."""
+        entities, relations = self.graph.untrained, self.graph.untrained_relations
+        return entities[triples[:, [0, 2]]].any(axis=1) | relations[triples[:, 1]]
+
     def flags(self, triples: Ints) -> dict[str, Bools]:
         """The column `untrained`, for a graph that has such entities or relations."""
-        entities, relations = self.graph.untrained, self.graph.untrained_relations
-        if not (entities.any() or relations.any()):
+        if not (self.graph.untrained.any() or self.graph.untrained_relations.any()):
             return {}
-        return {"untrained": entities[triples[:, [0, 2]]].any(axis=1) | relations[triples[:, 1]]}
+        return {"untrained": self.untrained(triples)}
 
     def names(self, triples: Ints) -> dict[str, pd.Index]:
         if (names := self.graph.names) is None:

@@ -1,0 +1,1 @@
+"""The analysis of runs, as text, tables and plots. It needs the extra `report`."""

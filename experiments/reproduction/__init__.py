@@ -1,0 +1,1 @@
+"""Rerunning published tables and ablations."""

@@ -1,0 +1,1 @@
+"""The JSON API and the explorer page. They need the extra `serve`."""
