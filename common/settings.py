@@ -128,6 +128,7 @@ class Settings(GraphTableSettings):
     patience: PositiveInt | None = None
     threshold: Literal["fitted", "zero"] = "fitted"
     evidence: bool = True
+    thorough_evidence: bool = False
 
     @property
     def has_entity_vectors(self) -> bool:

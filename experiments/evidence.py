@@ -19,6 +19,7 @@ from paths_tf.evidence.claims import ClaimDescriber, ClaimWeigher
 from paths_tf.evidence.grounds import Grounds
 from paths_tf.evidence.network import Weigher
 from paths_tf.evidence.reranker import CrossFitted, Reranker, list_size
+from paths_tf.evidence.scrutiny import find_mentions
 from paths_tf.evidence.shortlists import Shortlister
 from paths_tf.evidence.wording import Wording
 
@@ -61,7 +62,7 @@ class Evidence:
 def gather_grounds(job: Job, graph: Graph, model: ModelScorer) -> Grounds:
     """Text counts only where the model started from it."""
     names, described, table = job.text.names, job.text.descriptions, model.model.table
-    vectors, wording, blank = {}, None, [""] * len(graph.entities)
+    vectors, blank = {}, [""] * len(graph.entities)
     if table.has_vectors:
         own = table.all_vectors()[:, : model.model.architecture.dim]
         vectors["vector"] = np.asarray(model.model.comparable(own))
@@ -69,10 +70,11 @@ def gather_grounds(job: Job, graph: Graph, model: ModelScorer) -> Grounds:
         vectors["name"] = names.entities().vectors
     if described:
         vectors["description"] = described.vectors
-    if names or described:
-        descriptions = graph.descriptions if described else None
-        wording = Wording.of(graph.entity_text.tolist() if names else blank, descriptions or blank)
-    return Grounds.gather(graph, vectors, wording, job.seed)
+    descriptions = graph.descriptions if described else None
+    text = graph.entity_text.tolist() if names else blank, descriptions or blank
+    wording = Wording.of(*text) if names or described else None
+    mentions = find_mentions(*text) if job.settings.thorough_evidence else None
+    return Grounds.gather(graph, vectors, wording, job.seed, mentions)
 
 
 def fit_evidence(
@@ -89,7 +91,7 @@ def fit_evidence(
     scorer: CrossFitted | ClaimWeigher
     if job.settings.task == "ranking":
         wanted = graph.index(missing)
-        size = list_size(len(wanted.queries()[0]), len(graph.entities))
+        size = list_size(len(wanted.queries()[0]), grounds)
         scorer = CrossFitted.fit(_shortlister(model, alone, grounds, size), wanted, job.seed)
     else:
         scorer = ClaimWeigher.fit(_describer(model, alone, grounds), valid, job.seed)

@@ -97,8 +97,13 @@ THESIS_SETTINGS = {name: {"hidden_dropout": 0.0} for name in ("wn18", "fb15k")}
 BEST_SETTINGS = {"fb15k-237": NO_LINKED_PAIRS | {"block_size": 32, "negatives": 450}}
 
 
-def _sampled_recipes(model: Callable[[Ranges, Ranges, Profile], Any]) -> dict[str, Recipe]:
-    fast, best = partial(model, FAST, FAST_RESTATED), partial(model, BEST, BEST_RESTATED)
+def _sampled_recipes(
+    model: Callable[[Ranges, Ranges, Profile], dict[str, Any]],
+) -> dict[str, Recipe]:
+    def best(graph: Profile) -> dict[str, Any]:
+        return model(BEST, BEST_RESTATED, graph) | {"thorough_evidence": True}
+
+    fast = partial(model, FAST, FAST_RESTATED)
     return {"fast": Recipe(fast), "best": Recipe(best, "builtin", BEST_SETTINGS, descriptions=True)}
 
 

@@ -14,6 +14,7 @@ from paths_tf.evidence.fans import Fans, fans_of
 from paths_tf.evidence.kernels import POOL
 from paths_tf.evidence.likeness import LIKENESSES, directions, gather_likeness
 from paths_tf.evidence.rules import STRENGTHS, Rules
+from paths_tf.evidence.scrutiny import Scrutiny
 from paths_tf.evidence.support import gather_support
 from paths_tf.evidence.tally import FIGURES, SUPPORT, Supports, Tally, blank_tally
 from paths_tf.evidence.wording import Wording
@@ -39,33 +40,48 @@ class Grounds:
     wording: Wording | None
     #: Entities' `directions`, by the model's "vector", and by their "name" and "description".
     spaces: dict[str, Floats]
+    #: Of thorough evidence alone.
+    scrutiny: Scrutiny | None
 
     @classmethod
     def gather(
-        cls, graph: Graph, vectors: dict[str, Floats], wording: Wording | None, seed: int
+        cls,
+        graph: Graph,
+        vectors: dict[str, Floats],
+        wording: Wording | None,
+        seed: int,
+        mentions: Ints | None = None,
     ) -> Self:
+        """With `mentions`, even an empty array of them, the evidence is thorough."""
         edges, fans = training_edges(graph)
         spaces = {name: directions(own, graph.trained_entities) for name, own in vectors.items()}
-        return cls(edges, fans, Rules.mine(edges, fans, seed), wording, spaces)
+        scrutiny = None if mentions is None else Scrutiny(edges, wording, mentions)
+        return cls(edges, fans, Rules.mine(edges, fans, seed), wording, spaces, scrutiny)
 
     @classmethod
     def from_arrays(cls, graph: Graph, arrays: dict[str, dict[str, Any]]) -> Self:
         wording = Wording(**arrays["wording"]) if "wording" in arrays else None
-        spaces = arrays.get("spaces", {})
-        grounds = cls(*training_edges(graph), Rules(**arrays["rules"]), wording, spaces)
+        (edges, fans), spaces = training_edges(graph), arrays.get("spaces", {})
+        scrutiny = Scrutiny(edges, wording, **arrays["scrutiny"]) if "scrutiny" in arrays else None
+        grounds = cls(edges, fans, Rules(**arrays["rules"]), wording, spaces, scrutiny)
         grounds._require_sound()
         return grounds
 
     def arrays(self) -> dict[str, dict[str, Any]]:
         """All but the graph."""
-        wording = asdict(self.wording) if self.wording else {}
-        return {"rules": asdict(self.rules), "wording": wording, "spaces": self.spaces}
+        return {
+            "rules": asdict(self.rules),
+            "wording": asdict(self.wording) if self.wording else {},
+            "spaces": self.spaces,
+            "scrutiny": {"mentions": self.scrutiny.mentions} if self.scrutiny else {},
+        }
 
     @cached_property
     def feature_names(self) -> list[str]:
         """Each starts with the name of its group, and an underscore."""
         likenesses = (f"{space}_{name}" for space in self.spaces for name in LIKENESSES)
-        return [*self._resolutions, *likenesses]
+        further = self.scrutiny.feature_names if self.scrutiny else []
+        return [*self._resolutions, *likenesses, *further]
 
     def describe(self, questions: Ints, shortlists: Ints, fixed: int) -> Described:
         """The places from `fixed` on go to the entities that the graph or the text favours."""
@@ -125,6 +141,8 @@ class Grounds:
         for space in self._spaces:
             parts.append(np.empty((*shortlists.shape, len(LIKENESSES)), np.float32))
             gather_likeness(self.fans, space, questions, shortlists, parts[-1])
+        if self.scrutiny:
+            parts.append(self.scrutiny.features(questions, shortlists))
         return np.concatenate(parts, axis=2)
 
     @cached_property

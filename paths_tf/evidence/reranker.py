@@ -12,6 +12,7 @@ from common.arrays import Floats, Ints
 from common.console import tracked
 from common.index import AnswerIndex, query_keys
 from common.probability import sample_questions
+from paths_tf.evidence.grounds import Grounds
 from paths_tf.evidence.lessons import teach_ranking
 from paths_tf.evidence.network import Weigher, folds_of
 from paths_tf.evidence.shortlists import Shortlister, Shortlists, places_of
@@ -19,6 +20,8 @@ from paths_tf.evidence.shortlists import Shortlister, Shortlists, places_of
 #: Over all validation questions: the candidates to aim at, and the most to hold for fitting.
 CANDIDATES, MOST_CANDIDATES = 3_200_000, 4_000_000
 SHORTEST_LIST, LONGEST_LIST = 96, 400
+#: Thorough evidence multiplies all but the longest list by this.
+THOROUGH = 3
 
 
 class Weighed(NamedTuple):
@@ -29,8 +32,13 @@ class Weighed(NamedTuple):
     shifts: Floats
 
 
-def list_size(questions: int, entities: int) -> int:
-    return min(entities, int(np.clip(CANDIDATES // questions, SHORTEST_LIST, LONGEST_LIST)))
+def list_size(questions: int, grounds: Grounds) -> int:
+    wanted = _effort(grounds) * max(CANDIDATES // questions, SHORTEST_LIST)
+    return min(wanted, LONGEST_LIST, grounds.edges.entities)
+
+
+def _effort(grounds: Grounds) -> int:
+    return THOROUGH if grounds.scrutiny else 1
 
 
 @dataclass(frozen=True)
@@ -89,7 +97,8 @@ class CrossFitted(Reranker):
     @classmethod
     def fit(cls, shortlister: Shortlister, missing: AnswerIndex, seed: int) -> Self:
         """`missing` has the validation facts that are not in the training graph."""
-        asked = sample_questions(missing, MOST_CANDIDATES // shortlister.size)
+        most = _effort(shortlister.grounds) * MOST_CANDIDATES
+        asked = sample_questions(missing, most // shortlister.size)
         asked, size = asked[np.lexsort(asked.T)], shortlister.questions_per_block
         blocks = np.resize(asked, (-(-len(asked) // size), size, 2))
         every = Shortlists.joined(
