@@ -5,6 +5,9 @@ import scipy.sparse
 
 from common.arrays import Bools, Ints
 
+#: For so few, SciPy's indexing takes several times as long as plain slices.
+FEW_QUERIES = 32
+
 
 class AnswerIndex:
     """The distinct answers of every query, in memory that grows with the triples alone.
@@ -32,7 +35,12 @@ class AnswerIndex:
 
     def answers(self, subjects: Ints, relations: Ints) -> tuple[Ints, Ints]:
         """Every (position of the query, answer) pair, as two arrays."""
-        found = self._answers[self._rows(subjects, relations)]
+        rows = self._rows(subjects, relations)
+        if len(rows) <= FEW_QUERIES:
+            bounds = self._answers.indptr[rows[:, None] + [0, 1]]
+            parts = [self._answers.indices[first:end] for first, end in [(0, 0), *bounds.tolist()]]
+            return np.repeat(np.arange(len(rows)), np.diff(bounds)[:, 0]), np.concatenate(parts)
+        found = self._answers[rows]
         return np.repeat(np.arange(len(subjects)), np.diff(found.indptr)), found.indices
 
     def contains(self, triples: Ints) -> Bools:

@@ -13,6 +13,9 @@ from hyper_tf.convolution import by_convolution, by_matrix, map_moments
 from hyper_tf.norm import Norm, weighted_moments
 from hyper_tf.settings import HypERArchitecture
 
+#: So many are convolved in less time than it takes to prepare the relations' matrices.
+FEW_EXAMPLES = 256
+
 
 @keras.saving.register_keras_serializable("kgkeras")
 class HypER(DotModel[HypERArchitecture]):
@@ -126,7 +129,8 @@ class HypER(DotModel[HypERArchitecture]):
             moments = self.map_norm.track(batch)
         scale, shift = self.map_norm.affine(*moments)
         kept = dropout(tf.ones_like(filters[:, :1]), a.map_dropout, training, "maps")
-        route = by_convolution if x.shape[1] == 1 else by_matrix
+        is_few = training is None and (x.shape[:2].num_elements() or np.inf) <= FEW_EXAMPLES
+        route = by_convolution if is_few or x.shape[1] == 1 else by_matrix
         return route(x, filters * scale * kept, shift * kept, self.projection)
 
     def _filters(

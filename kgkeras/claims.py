@@ -1,5 +1,7 @@
 """Judging claimed triples, and the graph's own."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 
@@ -9,20 +11,26 @@ from common.questions import in_both_directions
 from experiments.evaluation import plausibility_of
 from experiments.knowledge import Knowledge
 
+Columns = dict[str, Any]
+
 
 def judge_claims(knowledge: Knowledge, triples: Ints) -> pd.DataFrame:
+    return pd.DataFrame(claim_figures(knowledge, triples) | knowledge.names(triples))
+
+
+def claim_figures(knowledge: Knowledge, triples: Ints) -> Columns:
     scores, _, chances = _judge(knowledge, triples)
-    return _table(knowledge, triples, scores, chances)
+    return _figures(knowledge, triples, scores, chances)
 
 
-def _table(knowledge: Knowledge, triples: Ints, scores: Floats, chances: Floats) -> pd.DataFrame:
+def _figures(knowledge: Knowledge, triples: Ints, scores: Floats, chances: Floats) -> Columns:
     columns = {
         "score": scores,
         "plausibility": chances,
         "verdict": pd.arrays.BooleanArray(chances > 0.5, np.isnan(chances) | (chances == 0.5)),
         "known": knowledge.known.contains(triples),
     }
-    return pd.DataFrame(columns | knowledge.flags(triples) | knowledge.names(triples))
+    return columns | knowledge.flags(triples)
 
 
 def least_plausible(knowledge: Knowledge, top: int | None) -> pd.DataFrame:
@@ -33,7 +41,8 @@ def least_plausible(knowledge: Knowledge, top: int | None) -> pd.DataFrame:
     scores, margins, chances = _judge(knowledge, facts)
     order = np.argsort(margins, kind="stable")[:top]
     facts = facts[order]
-    judged = _table(knowledge, facts, scores[order], chances[order])
+    figures = _figures(knowledge, facts, scores[order], chances[order])
+    judged = pd.DataFrame(figures | knowledge.names(facts))
     judged = judged.drop(columns=["known", "untrained"], errors="ignore")
     judged.insert(3, "learned", graph.index(graph.train).contains(facts))
     return graph.labelled(facts).join(judged)

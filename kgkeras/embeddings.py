@@ -7,19 +7,28 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from common.arrays import Floats, largest_among
+from common.arrays import Floats, Ints, largest_among, unit_rows
 from common.console import say
 from common.graph import Graph
 from kgkeras.table_files import WRITERS, write_lines
 
 
-def nearest(directions: Floats, graph: Graph, entity: int, top: int | None) -> pd.DataFrame:
-    """The trained entities with the largest cosines, given vectors of length 1."""
-    cosines = directions @ directions[entity]
-    trained = np.flatnonzero(~graph.untrained)
-    others = largest_among(cosines, trained[trained != entity], top)
-    names = {} if graph.names is None else {"name": graph.names[others]}
-    return pd.DataFrame({"entity": graph.entities[others], "similarity": cosines[others], **names})
+class Neighbours:
+    def __init__(self, vectors: Floats, graph: Graph) -> None:
+        self._directions, self._graph = unit_rows(vectors), graph
+        self._trained = np.flatnonzero(~graph.untrained)
+
+    def nearest(self, entity: int, top: int | None) -> tuple[Ints, Floats]:
+        """The trained entities with the largest cosines, and those."""
+        # BLAS would leave its threads spinning, on the cores that TensorFlow needs next.
+        cosines = np.vecdot(self._directions, self._directions[entity])
+        others = largest_among(cosines, self._trained[self._trained != entity], top)
+        return others, cosines[others]
+
+    def table(self, entity: int, top: int | None) -> pd.DataFrame:
+        (others, cosines), graph = self.nearest(entity, top), self._graph
+        names = {} if graph.names is None else {"name": graph.names[others]}
+        return pd.DataFrame({"entity": graph.entities[others], "similarity": cosines, **names})
 
 
 def _write_numpy(vectors: pd.DataFrame, path: Path) -> None:

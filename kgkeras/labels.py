@@ -39,7 +39,7 @@ class Vocabulary:
         self._ids = {label: i for i, label in enumerate(self._labels)}
 
     def find(self, text: object) -> int:
-        text = unicodedata.normalize("NFC", str(text).strip())
+        text = as_typed(text)
         if len(matches := self._matches(text)) != 1:
             raise UserError(self._problem(text))
         return matches[0]
@@ -55,16 +55,21 @@ class Vocabulary:
         return np.unique(ids)
 
     def encode(self, texts: pd.Series) -> tuple[Ints, pd.Series]:
-        """Ids, and "" or why a text has none. That text gets -1, as an empty one does."""
+        """`look_up` for a long column."""
         codes, distinct = pd.factorize(texts)
-        ids, problems, failures = np.full(len(distinct), -1), [""] * len(distinct), 0
-        for place, text in enumerate(distinct.tolist()):
+        ids, problems = self.look_up(distinct.tolist())
+        return ids[codes], pd.Series(problems, dtype="str").take(codes).set_axis(texts.index)
+
+    def look_up(self, texts: Sequence[str]) -> tuple[Ints, list[str]]:
+        """Ids, and "" or why a text has none. That text gets -1, as an empty one does."""
+        ids, problems, failures = np.full(len(texts), -1), [""] * len(texts), 0
+        for place, text in enumerate(texts):
             if len(matches := self._matches(text)) == 1:
                 ids[place] = matches[0]
             elif text:
                 problems[place] = self._problem(text, suggest=failures < MOST_SUGGESTIONS)
                 failures += 1
-        return ids[codes], pd.Series(problems, dtype="str").take(codes).set_axis(texts.index)
+        return ids, problems
 
     def _matches(self, text: str) -> list[int]:
         for label in (text, text.removeprefix(GUARD)):
@@ -82,7 +87,7 @@ class Vocabulary:
         return str(unknown(self._kind, text, dict.fromkeys(self._labels + self._names)))
 
     def _listed(self, item: object) -> list[int]:
-        text = unicodedata.normalize("NFC", str(item).strip())
+        text = as_typed(item)
         if self._matches(text) and not isinstance(item, Path):
             return [self.find(text)]
         path = Path(os.path.expanduser(str(item)))  # noqa: PTH111 - Path's own raises for "~label"
@@ -142,6 +147,11 @@ class Vocabularies:
             *(self.of(role).encode(rows[role]) for role in COLUMNS), strict=True
         )
         return np.stack(ids, axis=1), first.mask(first == "", second.mask(second == "", third))
+
+
+def as_typed(text: object) -> str:
+    """In the form that a file's labels are given when they are read."""
+    return unicodedata.normalize("NFC", str(text).strip())
 
 
 def chain_text(steps: Iterable[int], labels: Sequence[str]) -> str:

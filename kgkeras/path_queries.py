@@ -1,13 +1,13 @@
 """Answering a path query."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 import tensorflow as tf
 
-from common.arrays import Ints, largest_among
+from common.arrays import Bools, Floats, Ints, largest_among
 from common.console import say
 from common.probability import temperature_of
 from common.questions import EntityQuestions
@@ -16,6 +16,14 @@ from paths_tf.edges import Edges
 from paths_tf.scoring import Composer
 from paths_tf.walker import Walker
 from paths_tf.witnesses import Witnesses
+
+
+class PathAnswers(NamedTuple):
+    proved: Bools
+    weights: Floats
+    #: [answers, steps + 1]: the path to each, and [answers, steps]: its steps that are guessed.
+    entities: Ints
+    guessed: Bools
 
 
 class _Sensible:
@@ -55,7 +63,7 @@ class PathAnswerer:
 
     def answer(
         self, source: int, steps: Sequence[int], top: int | None, proved: bool
-    ) -> pd.DataFrame:
+    ) -> PathAnswers:
         (walk,) = self._walker.walk(np.array([source]), np.array([steps]), remember=True)
         witnesses = Witnesses(self._walker, source, steps, walk.guesses)
         count = int(witnesses.proved.sum())
@@ -67,13 +75,17 @@ class PathAnswerer:
         if len(steps) == 1:  # a longer path has other ways to the same answer
             others[self._scorer.barred(np.array([source]), np.array(steps))[:, 1]] = False
         answers = np.append(first, largest_among(walk.weights, np.flatnonzero(others), room))
-        entities, guessed = witnesses.trace(answers)
+        paths = witnesses.trace(answers)
+        return PathAnswers(witnesses.proved[answers], walk.weights[answers], *paths)
+
+    def table(self, found: PathAnswers) -> pd.DataFrame:
+        entities, answers = found.entities, found.entities[:, -1]
         columns = {
             "answer": self._graph.entities[answers],
-            "proved": witnesses.proved[answers],
-            "weight": walk.weights[answers],
+            "proved": found.proved,
+            "weight": found.weights,
             "path": self._labels[entities].tolist(),
-            "guessed": [(np.flatnonzero(row) + 1).tolist() for row in guessed],
+            "guessed": [(np.flatnonzero(row) + 1).tolist() for row in found.guessed],
         }
         table = pd.DataFrame(columns)
         if self._names is not None:

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from common.arrays import Floats, Ints, unit_rows
+from common.arrays import Ints
 from common.console import say
 from common.errors import UserError, require_positive
 from common.graph import COLUMNS, Graph, Split
@@ -19,7 +19,7 @@ from common.reading.tables import Source, name_of
 from common.reading.triples import read_questions, read_triples
 from experiments.run_folder import RunFolder
 from experiments.stored_run import StoredRun
-from kgkeras.embeddings import nearest
+from kgkeras.embeddings import Neighbours
 from kgkeras.exporting import export
 from kgkeras.labels import Labels, Vocabularies
 from kgkeras.notices import warn_of_fitted_facts, warn_of_training_facts
@@ -135,7 +135,8 @@ class Run:
         rows = read.rows[COLUMNS].astype("str")
         ids, problems = self._encode(read.rows, read.source)
         sound = (problems == "").to_numpy()
-        judged = self.judged(ids[sound], evidence)
+        knowledge = self.stored.knowledge("classification", evidence)
+        judged = resolve("kgkeras.claims:judge_claims")(knowledge, ids[sound])
         judged = pd.concat([rows[sound], judged.set_axis(rows.index[sound])], axis=1)
         return _with_problems(judged, rows[~sound], problems[~sound]).reset_index(drop=True)
 
@@ -181,7 +182,8 @@ class Run:
         """
         require_positive(top=top)
         steps = self.vocabularies.steps(relations)
-        return self._path_answerer.answer(self._find("entity", start), steps, top, proved)
+        source, answerer = self._find("entity", start), self.path_answerer
+        return answerer.table(answerer.answer(source, steps, top, proved))
 
     def reconstruction(self, start: str, relations: str | Sequence[str]) -> pd.DataFrame:
         """For each prefix of a path, how well SINGLE's and COMP's vectors rank its answers."""
@@ -209,7 +211,7 @@ class Run:
         """The entities whose vectors have the largest cosine with this one's."""
         require_positive(top=top)
         found = self._find("entity", entity)
-        return nearest(self._directions, self.stored.learned, found, top)
+        return self.neighbours.table(found, top)
 
     def embeddings(self, relations: bool = False) -> pd.DataFrame:
         """One vector for each entity, or relation, indexed by label."""
@@ -308,13 +310,9 @@ class Run:
         return Vocabularies(self.graph)
 
     @cached_property
-    def _directions(self) -> Floats:
-        return unit_rows(np.asarray(self.model.comparable(self.embeddings().to_numpy())))
-
-    def judged(self, triples: Ints, evidence: bool) -> pd.DataFrame:
-        """The figures of `score`, for ids."""
-        knowledge = self.stored.knowledge("classification", evidence)
-        return resolve("kgkeras.claims:judge_claims")(knowledge, triples)
+    def neighbours(self) -> Neighbours:
+        vectors = self.model.comparable(self.embeddings().to_numpy())
+        return Neighbours(np.ascontiguousarray(vectors), self.stored.learned)
 
     def predictor(self, evidence: bool) -> "Predictor":
         if evidence not in self._predictors:
@@ -323,7 +321,7 @@ class Run:
         return self._predictors[evidence]
 
     @cached_property
-    def _path_answerer(self) -> "PathAnswerer":
+    def path_answerer(self) -> "PathAnswerer":
         composing = self.model if self.config["paths"] else None
         return resolve("kgkeras.path_queries:PathAnswerer")(self.stored.alone, composing)
 

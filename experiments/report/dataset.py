@@ -93,8 +93,12 @@ def _subgraph(graph: Graph, facts: Ints, centre: int) -> Plot:
     for node, place in places.items():
         name = textwrap.fill(short(graph.entity_text[node], 44), 22)
         box = {"facecolor": "white", "edgecolor": "none", "alpha": 0.8, "pad": 1}
-        label = axes.annotate(name, place, (0, -9), textcoords="offset points", bbox=box)
-        label.set(ha="center", va="top", fontweight="bold")
+        # On the side that keeps further from its edges, so that it covers no arrow.
+        towards = [places[other] - place for other in nx.all_neighbors(drawn, node)]
+        rises = [own[1] / np.hypot(*own) for own in towards] or [0]
+        side = 1 if max(rises) < -min(rises) else -1
+        label = axes.annotate(name, place, (0, 9 * side), textcoords="offset points", bbox=box)
+        label.set(ha="center", va="bottom" if side > 0 else "top", fontweight="bold")
     axes.margins(0.06)
     axes.set_axis_off()
     return Plot("subgraph", f"Some facts around {graph.entity_text[centre]}.", figure)

@@ -30,7 +30,9 @@ def recipes(cohort: Cohort) -> Table:
         for name, run in cohort.runs.items()
     ]
     caption = "What each run used, and the epoch that it kept."
-    return Table("runs", caption, pd.DataFrame(rows), ("epoch", "seconds"))
+    table = pd.DataFrame(rows)
+    table = table.drop(columns="folder") if table["folder"].equals(table["run"]) else table
+    return Table("runs", caption, table, ("epoch", "seconds"))
 
 
 def results(cohort: Cohort, estimates: Estimates) -> Iterator[Item]:

@@ -11,6 +11,8 @@ from common.arrays import largest_among
 from common.errors import UserError
 from common.graph import COLUMNS
 from common.questions import FEW_QUESTIONS
+from kgkeras.claims import claim_figures
+from kgkeras.labels import as_typed
 from kgkeras.prediction import HEAD, RELATION, Ranked
 from kgkeras.run import Run, check_explain
 from kgkeras.server import schemas
@@ -116,48 +118,48 @@ class Answerer:
         return answers
 
     def score(self, asked: schemas.ScoreRequest) -> list[schemas.Verdict]:
-        rows = pd.DataFrame(map(dict, asked.triples), dtype="str")
-        ids, problems = self._labels.encode(rows.apply(_as_typed))
-        sound = np.min(ids, axis=1) >= 0
-        judged = self._run.judged(ids[sound], asked.evidence).astype(object)
-        verdicts = iter(judged.where(judged.notna(), None).to_dict("records"))
-        return [
-            schemas.Verdict(
-                **dict(triple), **(next(verdicts) if fit else {"problem": why or "A blank label."})
-            )
-            for triple, fit, why in zip(asked.triples, sound, problems, strict=True)
+        found = [
+            self._labels.of(role).look_up([as_typed(getattr(own, role)) for own in asked.triples])
+            for role in COLUMNS
         ]
+        ids = np.stack([own for own, _ in found], axis=1)
+        sound = ids.min(axis=1) >= 0
+        knowledge = self._run.stored.knowledge("classification", asked.evidence)
+        columns = claim_figures(knowledge, ids[sound])
+        rows = zip(*(own.tolist() for own in columns.values()), strict=True)
+        verdicts = []
+        for place, triple in enumerate(asked.triples):
+            if sound[place]:
+                figures = {k: x for k, x in zip(columns, next(rows), strict=True) if pd.notna(x)}
+            else:
+                problems = (own[place] for _, own in found)
+                figures = {"problem": next(filter(None, problems), "A blank label.")}
+            verdicts.append(schemas.Verdict(**dict(triple), **figures))
+        return verdicts
 
     def follow(self, asked: schemas.PathRequest) -> list[schemas.PathAnswer]:
-        directions = [*map(self.directory.direction, self._labels.steps(asked.relations))]
-        table = self._run.query(asked.start, asked.relations, top=asked.top, proved=asked.proved)
-        answers = []
-        columns = (table[name].tolist() for name in ("proved", "weight", "path", "guessed"))
-        for proved, weight, path, guessed in zip(*columns, strict=True):
+        relations = self._labels.steps(asked.relations)
+        start = self._labels.entities.find(asked.start)
+        found = self._run.path_answerer.answer(start, relations, asked.top, asked.proved)
+        directions, answers = [dict(self.directory.direction(own)) for own in relations], []
+        for proved, weight, path, guessed in zip(*(own.tolist() for own in found), strict=True):
             steps = [
-                schemas.Step(**dict(own), entity=self._entity(path[i]), guessed=i in guessed)
-                for i, own in enumerate(directions, 1)
+                schemas.Step(**own, entity=self.directory.entity(entity), guessed=is_guessed)
+                for own, entity, is_guessed in zip(directions, path[1:], guessed, strict=True)
             ]
             end = dict(steps[-1].entity)
             answers.append(schemas.PathAnswer(**end, proved=proved, weight=weight, steps=steps))
         return answers
 
     def similar(self, entity: str, top: int) -> list[schemas.Neighbour]:
-        table = self._run.similar(entity, top=top)
-        pairs = zip(table["entity"].tolist(), table["similarity"].tolist(), strict=True)
-        return [schemas.Neighbour(**dict(self._entity(own)), similarity=x) for own, x in pairs]
+        others, cosines = self._run.neighbours.nearest(self._labels.entities.find(entity), top)
+        pairs = zip(map(self.directory.entity, others), cosines.tolist(), strict=True)
+        return [schemas.Neighbour(**dict(own), similarity=cosine) for own, cosine in pairs]
 
     def _reason(self, here: str, reason: dict[str, Any]) -> schemas.Reason:
         steps = []
         for head, relation, tail in reason["facts"]:
             backwards, here = (True, head) if head != here else (False, tail)
-            entity = self._entity(here)
+            entity = self.directory.entity(self._labels.entities.find(here))
             steps.append(schemas.Step(relation=relation, backwards=backwards, entity=entity))
         return schemas.Reason(**reason, steps=steps)
-
-    def _entity(self, label: str) -> schemas.Entity:
-        return self.directory.entity(self._graph.entities.get_loc(label))
-
-
-def _as_typed(texts: pd.Series) -> pd.Series:
-    return texts.str.strip().str.normalize("NFC")

@@ -70,9 +70,16 @@ class Reranker:
 
     def shortlisted(self, questions: Ints) -> Ints:
         """The entities whose scores use evidence, and -1 in the places of known answers."""
-        found = next((own for x, own in self._latest.copy() if np.array_equal(x, questions)), None)
+        found = self._recalled(questions)
         found = found or self._weigh_lists(self.shortlister.of_questions(questions))
         return np.where(np.isnan(found.logits), -1, found.entities)
+
+    def _recalled(self, questions: Ints) -> Weighed | None:
+        for latest, weighed in self._latest.copy():
+            same = query_keys(questions)[:, None] == query_keys(latest)
+            if same.any(axis=1).all():
+                return Weighed._make(own[same.argmax(axis=1)] for own in weighed)
+        return None
 
     def _weigh(self, questions: Ints, scores: tf.Tensor) -> Weighed:
         return self._weigh_lists(self.shortlister(questions, scores))

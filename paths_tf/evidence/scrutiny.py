@@ -23,7 +23,7 @@ SHARPNESS, RESOLUTION = 3, 300
 
 def find_mentions(names: Sequence[str], descriptions: Sequence[str]) -> Ints:
     """Rows of (described entity, named entity, place of the name's first word)."""
-    named, found = defaultdict(list), {}
+    named, found = defaultdict(list), dict[tuple[int, int], int]()
     for entity, name in enumerate(names):
         named[tuple(prose_words(name))].append(entity)
     for entity, description in enumerate(descriptions):
@@ -84,7 +84,7 @@ class Scrutiny:
         words, starts, size = self._wording.columns, self._wording.starts, self._edges.entities
         holders, rows = np.bincount(words)[words], np.repeat(np.arange(size), np.diff(starts))
         rarity = np.log1p(size / holders) * (words % 2) * (holders > 1)
-        rarity /= np.sqrt(np.bincount(rows, rarity**2))[rows] + 1e-9
-        vectors = scipy.sparse.csr_array((rarity, words, starts), copy=True)
+        lengths = np.sqrt(np.bincount(rows, rarity**2))[rows] + 1e-9
+        vectors = scipy.sparse.csr_array((rarity / lengths, words, starts), copy=True)
         vectors.eliminate_zeros()
         return vectors, vectors.T.tocsr()

@@ -149,7 +149,10 @@ def test_another_test_file_changes_no_score_and_a_refit_uses_every_fact(run, tmp
 
 def test_a_shortlist_does_not_know_the_answer(run):
     """An answer that neither the model nor the graph favours is left off, even in validation."""
-    graph, shortlister = run.graph, replace(run._with_evidence.scorer.shortlister, size=5)
+    graph, shortlister = (
+        run.graph,
+        replace(run.stored.knowledge("ranking").scorer.shortlister, size=5),
+    )
     facts = graph.valid.facts[:128]
     listed = (shortlister.of_questions(facts[:, :2]).entities == facts[:, 2:]).any(1)
     exceptional = graph.entities[facts[:, 0]].str[1:].astype(int) % 11 == 5
@@ -157,7 +160,7 @@ def test_a_shortlist_does_not_know_the_answer(run):
 
 
 def test_validation_is_scored_by_the_network_that_did_not_learn_it(run, capsys):
-    reranker, asked = run._with_evidence.scorer, run.graph.valid.facts[:128, :2]
+    reranker, asked = run.stored.knowledge("ranking").scorer, run.graph.valid.facts[:128, :2]
     lists = reranker.shortlister.of_questions(asked)
     every = reranker.weigher.weigh(lists.features, asked[:, 1])[0].numpy()
     held_out = CrossFitted(reranker.shortlister, reranker.weigher)
