@@ -18,6 +18,11 @@ class Published:
 
 RANKING = ("mrr", "mr", "hits@1", "hits@3", "hits@10")
 RANKED_SETS = ("wn18", "fb15k", "wn18rr", "fb15k-237")
+HEADINGS = {"mrr": "MRR", "mr": "MR", "accuracy_if_fitted": "with fitted thresholds"}
+THESIS_CAVEAT = (
+    "Magangane's HypER+ figures are each the best on test over all epochs, which flatters MR by up "
+    "to 30%. The published logs of its GloVe runs reach an MRR of .471 and .340, not .480 and .345."
+)
 
 
 def _ranking(*cells: tuple[float | None, ...]) -> dict[str, dict[str, float]]:

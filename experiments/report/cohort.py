@@ -43,6 +43,12 @@ class Cohort:
         return config["benchmark"] or Path(config["data"]).name or config["data"]
 
     @property
+    def scope(self) -> str:
+        """To follow a count of rows, if they are of some relations alone."""
+        targets = self.graph.relations[list(self.graph.targets)]
+        return f" of {', '.join(targets)} alone" if len(targets) else ""
+
+    @property
     def metric(self) -> str:
         return "MRR" if self.is_ranking else "accuracy"
 

@@ -9,13 +9,15 @@ from matplotlib.ticker import MaxNLocator
 
 from common.logistic import calibration_error
 from common.storage import reading
+from experiments.published import HEADINGS
 from experiments.report.cohort import WITH_EVIDENCE, Cohort
 from experiments.report.drawing import GREY, colour, legend, panels
 from experiments.report.items import Item, Plot
-from experiments.report.results import HEADINGS
 from experiments.run_folder import Arrays
 
-LEARNED = ("mrr", "hits@1", "hits@3", "hits@10", "mr", "accuracy", "mean_quantile")
+LEARNED = ("mrr", "hits@1", "hits@3", "hits@10", "mr", "accuracy", "path_MQ", "path_hits@10")
+#: A run on paths logs figures of path queries.
+OF_PATHS = {"mean_quantile": "path_MQ", "hits@10": "path_hits@10"}
 SPLIT_STYLES: dict[str, Any] = {
     "val": {"linestyle": "-", "marker": "o"},
     "train": {"linestyle": "--", "marker": "x"},
@@ -31,10 +33,11 @@ CHANCES = {
 def learning_curves(cohort: Cohort) -> Plot:
     histories = {}
     for name, run in cohort.runs.items():
+        renamed = OF_PATHS.items() if run.config["paths"] else ()
+        columns = {f"{x}_{old}": f"{x}_{new}" for x in SPLIT_STYLES for old, new in renamed}
         with reading(run.folder.path / "history.csv") as path:
-            histories[name] = pd.read_csv(path, index_col="epoch").rename(
-                columns={"loss": "train_loss"}
-            )
+            history = pd.read_csv(path, index_col="epoch")
+        histories[name] = history.rename(columns=columns | {"loss": "train_loss"})
     logged = {column.partition("_")[2] for own in histories.values() for column in own}
     names = [name for name in ("loss", *LEARNED) if name in logged]
     figure, every = panels(len(names), 2.4)

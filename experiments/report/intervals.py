@@ -32,9 +32,6 @@ class Estimates:
         low, high = own.quantile([(1 - LEVEL) / 2, (1 + LEVEL) / 2])
         return low, high
 
-    def in_words(self, figure: str, method: str, less: str | None = None) -> str:
-        return "{:.3f} to {:.3f}".format(*self.interval(figure, method, less))
-
 
 def _resampled_means(values: Floats) -> Floats:
     random, size = random_stream(0, "bootstrap"), len(values)

@@ -5,13 +5,19 @@ from collections.abc import Iterator
 import pandas as pd
 
 from experiments.provenance import recipe_used, text_used
-from experiments.published import PATH_MEASURES, PUBLISHED, path_measures, published_paths
+from experiments.published import (
+    HEADINGS,
+    PATH_MEASURES,
+    PUBLISHED,
+    THESIS_CAVEAT,
+    path_measures,
+    published_paths,
+)
 from experiments.report.cohort import POPULARITY, SPLIT_NAMES, Cohort
 from experiments.report.intervals import Estimates
 from experiments.report.items import Item, Table
 
 WITH_INTERVAL = ("MRR", "hits@1", "hits@10", "accuracy")
-HEADINGS = {"mrr": "MRR", "mr": "MR"}
 
 
 def recipes(cohort: Cohort) -> Table:
@@ -40,13 +46,15 @@ def results(cohort: Cohort, estimates: Estimates) -> Iterator[Item]:
     for figure in estimates.figures:
         table[figure] = estimates.means[figure].to_numpy()
         if figure in WITH_INTERVAL:
-            table[f"{figure}, 95%"] = [estimates.in_words(figure, own) for own in table["method"]]
+            bounds = [estimates.interval(figure, own) for own in table["method"]]
+            table[[f"{figure} from", f"{figure} to"]] = bounds
     how = "Filtered ranks of heads and tails" if cohort.is_ranking else "Verdicts"
     yield Table(
         "results",
-        f"{how}, on {len(cohort.rows):,} {SPLIT_NAMES[str(cohort.split)]} rows. Intervals are from "
-        "a bootstrap over those rows, and leave out the spread between seeds. Popularity scores an "
-        "answer by how often its relation has it. Evidence is fitted on validation data.",
+        f"{how}, on {len(cohort.rows):,} {SPLIT_NAMES[str(cohort.split)]} rows{cohort.scope}. The "
+        "95% intervals are from a bootstrap over those rows, and leave out the spread between "
+        "seeds. Popularity scores an answer by how often its relation has it. Evidence is fitted "
+        "on validation data.",
         table,
     )
     yield _differences(cohort, estimates)
@@ -59,15 +67,12 @@ def _differences(cohort: Cohort, estimates: Estimates) -> Table:
     means = estimates.means[cohort.metric]
     best = means.drop(POPULARITY).idxmax()
     rows = [
-        {
-            "method": other,
-            "difference": means[best] - means[other],
-            "95%": estimates.in_words(cohort.metric, best, other),
-        }
+        (other, means[best] - means[other], *estimates.interval(cohort.metric, best, other))
         for other in means.index.drop(best)
     ]
+    columns = ["method", "difference", "95% from", "95% to"]
     caption = f"By how much {best} exceeds each other method in {cohort.metric}, on the same rows."
-    return Table("differences", caption, pd.DataFrame(rows))
+    return Table("differences", caption, pd.DataFrame(rows, columns=columns))
 
 
 def _published(cohort: Cohort) -> Iterator[Table]:
@@ -89,7 +94,7 @@ def _published(cohort: Cohort) -> Iterator[Table]:
         columns = list({name: None for row in reversed(theirs) for name in row})
         table = pd.DataFrame(ours + theirs, columns=columns).rename(columns=HEADINGS)
         caption = "Published test figures beside ours, all of the model alone."
-        yield Table("published", caption, table)
+        yield Table("published", caption + f" {THESIS_CAVEAT}" * cohort.is_ranking, table)
 
 
 def _paths(cohort: Cohort) -> Iterator[Table]:

@@ -19,6 +19,11 @@ from experiments.report.summary import summary
 def sections_of(cohorts: Sequence[Cohort], queries: Sequence[Query | None]) -> list[Section]:
     """A query says which answers to project, which facts to draw, and which path to follow."""
     opening, parts, described = Section("Summary", []), [], set()
+    data, several = [cohort.data for cohort in cohorts], len(cohorts) > 1
+    if len(set(data)) < len(data):
+        opening.items.append(
+            "Runs in different sections were not measured alike: do not compare them."
+        )
     for number, (cohort, given) in enumerate(zip(cohorts, queries, strict=True), 1):
         estimates = Estimates(cohort) if cohort.split else None
         opening.items.extend(summary(cohort, estimates))
@@ -27,9 +32,9 @@ def sections_of(cohorts: Sequence[Cohort], queries: Sequence[Query | None]) -> l
         if (checksum := cohort.graph.checksum()) not in described:
             own.append(Section("The data", list(describe(cohort.graph, query.start))))
             described.add(checksum)
+        about = cohort.data + f" ({', '.join(cohort.runs)})" * (data.count(cohort.data) > 1)
         for title, items in ((section.title, section.items) for section in own):
-            several = len(cohorts) > 1
-            title = f"{cohort.data}: {title}" if several else title
+            title = f"{about}: {title}" if several else title
             parts.append(Section(title, _numbered(items, f"{number}-" * several, "")))
     return [opening, *parts]
 

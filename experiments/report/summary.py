@@ -9,14 +9,15 @@ from experiments.report.intervals import Estimates
 
 #: A group with fewer cases is too uncertain to be called weak.
 FEWEST_CASES, FEW_ROWS = 20, 200
-NOTABLE_GAP, POOR_CALIBRATION = 0.05, 0.1
+NOTABLE_GAP, NOTABLE_SHARE, POOR_CALIBRATION = 0.05, 0.2, 0.1
+EVEN = "No large group of cases falls far below its overall figure."
 
 
 def summary(cohort: Cohort, estimates: Estimates | None) -> Iterator[str]:
     for name, run in cohort.runs.items():
         if estimates:
             yield " ".join(_quality(cohort, estimates, name))
-            yield " ".join(_weaknesses(cohort, name)) or "No group of cases stands out as weak."
+            yield " ".join(_weaknesses(cohort, name)) or EVEN
         elif not run.metrics:
             yield f"{name} has not finished, so it has no figures yet."
         else:
@@ -26,9 +27,9 @@ def summary(cohort: Cohort, estimates: Estimates | None) -> Iterator[str]:
 def _quality(cohort: Cohort, estimates: Estimates, name: str) -> Iterator[str]:
     run, metric, method = cohort.runs[name], cohort.metric, cohort.answering(name)
     means, split = estimates.means, SPLIT_NAMES[str(cohort.split)]
-    cases = f"{len(cohort.cases):,} {split} {cohort.unit}"
+    cases = f"{len(cohort.cases):,} {split} {cohort.unit}{cohort.scope}"
     figure = f"{metric} {means[metric, method]:.3f}"
-    figure += f", 95% interval {estimates.in_words(metric, method)}"
+    figure += ", 95% interval {:.3f} to {:.3f}".format(*estimates.interval(metric, method))
     if cohort.is_ranking:
         yield (
             f"On {cohort.data}, {method} puts the right answer first for "
@@ -75,7 +76,8 @@ def _weaknesses(cohort: Cohort, name: str) -> Iterator[str]:
         listed = (f"{label} ({metric} {own:.2f})" for label, own in poor.nsmallest(3).items())
         yield f"It is weakest on {', '.join(listed)}."
         worst = lost[poor.index].idxmax()
-        yield f"{worst} accounts for {lost[worst] / lost.sum():.0%} of all that it misses."
+        if (share := lost[worst] / lost.sum()) >= NOTABLE_SHARE:
+            yield f"{worst} accounts for {share:.0%} of all that it misses."
     if count := (relations[POPULARITY] > relations[method] + NOTABLE_GAP).sum():
         yield f"Popularity does better on {count:,} of {len(relations):,} well-tested relations."
     degrees = by_degree(cohort, 2).drop(UNSEEN, errors="ignore")

@@ -6,8 +6,9 @@ from typing import Any
 
 from common.datasets import BENCHMARKS
 from common.errors import UserError, unknown
+from common.settings import METRICS
 from experiments.registry import find_model
-from experiments.reproduction.tables import Row, Table
+from experiments.reproduction.tables import CLASSIFIED_SETS, Row, Table
 
 # Rough costs on two cores at 180 GFLOP/s: a model's seconds with `fast`, times the data's factor.
 SECONDS = {"hyper": 110, "hyper-plus": 110, "conve": 200, "neural-lp": 120, "er-mlp": 80, "ntn": 30}
@@ -58,6 +59,9 @@ def cells_of(
     for name in data:
         if name not in BENCHMARKS:
             raise unknown("benchmark", name, BENCHMARKS)
+        task = settings.get("task", "classification" if name in CLASSIFIED_SETS else "ranking")
+        if not table.is_of_paths and METRICS.get(task, table.measures[0]) not in table.measures:
+            raise UserError(f"{name} is judged by {task}, which this table is not about.")
     present = dict.fromkeys(row.model for row in table.rows)
     chosen = [find_model(name).name for name in models] or list(present)
     for name in chosen:

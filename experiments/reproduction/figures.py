@@ -6,7 +6,7 @@ from typing import Any
 
 import pandas as pd
 
-from experiments.published import PATH_MEASURES, nearest_published, path_measures, published_paths
+from experiments.published import nearest_published, path_measures, published_paths
 from experiments.reproduction.cells import Cell
 from experiments.reproduction.tables import Table
 from experiments.run_folder import RunFolder
@@ -57,7 +57,7 @@ def _lines(table: Table, cell: Cell, folder: RunFolder) -> Iterator[dict[str, An
 def _stages(
     table: Table, cell: Cell, metrics: Mapping[str, Any], uses_words: bool
 ) -> tuple[Stages, Stages]:
-    if table.measures == tuple(PATH_MEASURES):
+    if table.is_of_paths:
         return path_measures(metrics, "test"), published_paths(cell.data, cell.row.model)
     stage = "model alone" if table.evidence else ""
     measured = {stage: metrics["test"]}

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from common.console import say
 from common.lazy import resolve
+from experiments.config import require_same
 from experiments.job import plan_job
 from experiments.reproduction.cells import Cell
 from experiments.run_folder import RunFolder
@@ -25,6 +26,7 @@ def state_cost(cells: Sequence[Cell], seeds: int, out: Path, is_changed: bool) -
 def make_runs(cells: Sequence[Cell], seeds: int, out: Path) -> None:
     """A finished run counts only if today's recipe would make the same job."""
     runs = _runs(cells, seeds, out)
+    runs.sort(key=lambda run: not run[2].finished)  # so that none is refused after hours
     for number, (cell, seed, folder) in enumerate(runs, 1):
         began, row = time.perf_counter(), cell.row
         if not folder.finished:
@@ -34,6 +36,8 @@ def make_runs(cells: Sequence[Cell], seeds: int, out: Path) -> None:
             cell.data, row.model, cell.recipe, settings, row.words, seed, paths=row.paths
         )
         folder.check(job, resume=True)
+        if folder.finished:  # a resumed run may have more epochs, and a table's may not
+            require_same(folder.path, vars(folder.read_settings()), vars(job.settings), ["epochs"])
         if not (folder.finished and "test" in folder.read_json("metrics.json")):
             try:
                 resolve("experiments.training:run_job")(job, folder, began, test=True, resume=True)

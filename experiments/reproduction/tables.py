@@ -5,11 +5,10 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from experiments.baselines.recipes import COMPARISON_MODELS
-from experiments.published import PATH_MEASURES, RANKED_SETS
+from experiments.published import PATH_MEASURES, RANKED_SETS, RANKING
 from hyper_tf.recipes import PLUS
 
 CLASSIFIED_SETS, HARDER_SETS = ("wordnet", "freebase"), ("wn18rr", "fb15k-237")
-RANKING = ("mrr", "hits@1", "hits@3", "hits@10", "mr")
 WORD_MEANS = {"table": "words"}
 
 
@@ -35,6 +34,10 @@ class Table:
     #: An ablation sets each row against the first of its model, and has no published figures.
     is_ablation: bool = False
     evidence: bool = False
+
+    @property
+    def is_of_paths(self) -> bool:
+        return self.measures == tuple(PATH_MEASURES)
 
 
 def _ablated(label: str, **settings: Any) -> Row:

@@ -7,10 +7,10 @@ import pandas as pd
 from rich import box
 from rich.table import Column, Table
 
+from experiments.published import HEADINGS, THESIS_CAVEAT
 from kgkeras.cli.screen import show
 
 LABELS = ["data", "row", "stage", "recipe", "text"]
-HEADINGS = {"mrr": "MRR", "mr": "MR", "accuracy_if_fitted": "with fitted thresholds"}
 
 
 def print_reproduced(figures: pd.DataFrame, markdown: bool) -> None:
@@ -43,8 +43,9 @@ def _notes(figures: pd.DataFrame, shared: Mapping[str, str]) -> list[str]:
     notes = [f"{name.capitalize()}: {value}." for name, value in shared.items() if value]
     spread = f"means of {seeds} seeds ± their standard deviation" if seeds > 1 else "of seed 0"
     notes.append(f"Test figures, {spread}; seconds are of one run.")
-    if figures["published"].notna().any():
+    if len(published := figures.dropna(subset="published")):
         notes.append("In brackets: the published figure.")
+        notes += [THESIS_CAVEAT] * ("hyper-plus" in set(published["model"]))
     if "change" in figures:
         notes.append("In brackets: the change from the model's first row.")
     return notes

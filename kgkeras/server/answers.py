@@ -59,7 +59,7 @@ class Answerer:
 
     def about(self) -> schemas.About:
         config, metrics, degrees = self._run.config, self._run.metrics, self.directory.degrees
-        test = metrics.get("test_with_evidence", metrics.get("test", {}))
+        test = metrics.get("test", {}) | metrics.get("test_with_evidence", {})
         examples = largest_among(degrees.astype(float), np.arange(len(degrees)), EXAMPLES)
         return schemas.About(
             data=Path(config["data"]).name,
@@ -69,6 +69,7 @@ class Answerer:
             relations=self._relations,
             explains=self._run.stored.weighs_evidence("ranking"),
             test=test,
+            targets=[self._relations[own] for own in self._graph.targets],
             examples=[*map(self.directory.entity, examples)],
         )
 

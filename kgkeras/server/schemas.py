@@ -126,6 +126,7 @@ class About(BaseModel):
     relations: list[str]
     explains: bool = Field(description="whether predictions have reasons")
     test: dict[str, Any] = Field(description="the figures of its answers on the test split")
+    targets: list[str] = Field(description="the relations that those are about, if not all")
     examples: list[Entity]
     most_steps: int = MOST_STEPS
 

@@ -52,9 +52,11 @@ def test_a_table_goes_on_after_an_interruption_and_reuses_its_runs(tmp_path, mon
     assert [mrr["measured"], mrr["spread"]] == pytest.approx([np.mean(own), np.std(own, ddof=1)])
 
     config = next(tmp_path.glob("*seed0/config.json"))
-    config.write_text(config.read_text().replace('"dim": 8', '"dim": 9'))
-    with pytest.raises(kgkeras.UserError, match="dim=9"):
-        kgkeras.reproduce("comparison", **options)
+    made = config.read_text()
+    for name, value in (("dim", 9), ("epochs", 1)):
+        config.write_text(made.replace(f'"{name}": {SMALL[name]}', f'"{name}": {value}'))
+        with pytest.raises(kgkeras.UserError, match=f"{name}={value} "):
+            kgkeras.reproduce("comparison", **options)
 
 
 def stored(table, out, data, value):
@@ -95,6 +97,8 @@ def test_an_ablation_gives_each_rows_change(tmp_path):
         ("links", {}, "link-prediction"),
         ("ntn", {"models": "hyper"}, "Choose from: ntn"),
         ("ntn", {"data": "facts.csv"}, "Unknown benchmark"),
+        ("ntn", {"data": "umls"}, "judged by ranking"),
+        ("evidence", {"data": "wordnet"}, "judged by classification"),
         ("paths", {"recipe": "best"}, "rescal recipe"),
         ("ntn", {"seeds": 0}, "at least 1"),
     ],

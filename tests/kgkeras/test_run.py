@@ -19,6 +19,8 @@ def test_the_folder_holds_the_documented_files(run):
         "history.csv",
         "metrics.json",
         "model.keras",
+        "outcomes.npz",
+        "start",
         "tensorboard",
         "vocabulary.json",
     }
