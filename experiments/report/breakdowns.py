@@ -43,7 +43,7 @@ def breakdowns(cohort: Cohort) -> Iterator[Item]:
     yield from _degrees(cohort)
     if True in (novelty := by_novelty(cohort)).index:
         novelty = novelty.rename({False: "both seen in training", True: "one or both unseen"})
-        caption = f"{cohort.metric} by whether training has the fact's entities."
+        caption = f"The {cohort.metric} by whether training has the fact's entities."
         yield _table(cohort, "unseen", caption, "entities", novelty)
     else:
         yield "Every held-out entity occurs in training."
@@ -94,7 +94,7 @@ def _degrees(cohort: Cohort) -> Iterator[Item]:
         axes.set(xlabel=f"training facts of the {role}", ylabel=cohort.metric, ylim=(0, 1))
         axes.tick_params("x", labelrotation=45)
     legend(figure, handles)
-    caption = f"{cohort.metric} by how many training facts an entity has."
+    caption = f"The {cohort.metric} by how many training facts an entity has."
     yield Plot("degrees", caption, figure)
     joined = pd.concat([own.rename(f"{role}: {{}}".format) for role, own in tables.items()])
     yield _table(cohort, "degrees", caption, "training facts", joined)
