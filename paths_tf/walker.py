@@ -89,6 +89,8 @@ class Walker:
     def _step(self, walks: list[Walk], sources: Ints, steps: Ints, remember: bool) -> None:
         relations = steps[:, -1]
         beam = min(COMPOSING_BEAM if self._composer else BEAM, self.edges.entities)
+        if (steps[:, :-1] == NO_STEP).all():  # all the weight is still on the source
+            beam = 1
         kept = [
             walk.weights * self.shares(r).kept for walk, r in zip(walks, relations, strict=False)
         ]

@@ -17,7 +17,7 @@ PATIENCE, GLANCE = 0.004, 0.0004
 
 
 class Desk:
-    """A block of eight questions costs under three times as much as one."""
+    """A block of eight questions costs two to three times as much as one."""
 
     def __init__(self, answerer: Answerer) -> None:
         self._answerer, self._thread = answerer, ThreadPoolExecutor(1, "model")
