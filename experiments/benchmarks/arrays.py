@@ -18,7 +18,7 @@ def validation_sample(graph: Graph) -> Ints:
 def write_arrays(graph: Graph, path: Path, with_test: bool = True) -> str:
     """Each set of facts is followed by its inverses."""
     known = graph.rows if with_test else graph.train + graph.valid
-    np.savez(
+    np.savez_compressed(
         path,
         entities=len(graph.entities),
         relations=len(graph.relations),

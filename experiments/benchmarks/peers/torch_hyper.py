@@ -2,6 +2,8 @@
 
 import itertools
 from collections import defaultdict
+from collections.abc import Callable, Iterator
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -11,7 +13,7 @@ from torch import nn
 from experiments.benchmarks.worker import Done
 
 DEVICE = "cuda" if torch.cuda.is_available() else "cpu"
-BATCH, SMOOTHING = 128, 0.1
+BATCH, SMOOTHING, STEPS_PER_WAIT = 128, 0.1, 96
 Answers = dict[tuple[int, int], list[int]]
 
 
@@ -49,18 +51,49 @@ def train(done: Done, arrays: str, fused: bool) -> None:
     graph = np.load(arrays)
     model, answers = _model(graph), _answers(graph["train"])
     optimizer = torch.optim.Adam(model.parameters(), 0.001, fused=fused or None)
-    entities = len(model.bias)
-    queries = torch.tensor(list(answers))
     while True:
-        for batch in queries[torch.randperm(len(queries))].split(BATCH)[:-1]:
-            targets = torch.full((BATCH, entities), 1 / entities, device=DEVICE)
-            targets[_places(answers, batch)] += 1 - SMOOTHING
-            logits = model(*batch.to(DEVICE).T)
-            loss = nn.functional.binary_cross_entropy_with_logits(logits, targets)
-            optimizer.zero_grad()
-            loss.backward()
-            optimizer.step()
+        for batch in _batches(answers, len(model.bias)):
+            _step(model, optimizer, *batch)
             done(BATCH)
+
+
+def gpu_step(done: Done, arrays: str, captured: bool) -> None:
+    """The step alone, on one batch that stays on the GPU; if `captured`, as a CUDA graph."""
+    torch.set_float32_matmul_precision("high")  # TF32, as XLA uses by default
+    graph = np.load(arrays)
+    model = _model(graph)
+    optimizer = torch.optim.Adam(model.parameters(), 0.001, fused=True, capturable=captured)
+    batch = next(_batches(_answers(graph["train"]), len(model.bias)))
+    step: Callable[[], None] = partial(_step, model, optimizer, *batch)
+    if captured:
+        with torch.cuda.stream(torch.cuda.Stream()):  # capture needs a warm-up on a side stream
+            for _ in range(3):
+                step()
+        torch.cuda.synchronize()
+        with torch.cuda.graph(recording := torch.cuda.CUDAGraph()):
+            step()
+        step = recording.replay
+    while True:
+        for _ in range(STEPS_PER_WAIT):
+            step()
+        torch.cuda.synchronize()
+        done(STEPS_PER_WAIT * BATCH)
+
+
+def _batches(answers: Answers, entities: int) -> Iterator[tuple[torch.Tensor, torch.Tensor]]:
+    """An epoch of queries and their targets."""
+    queries = torch.tensor(list(answers))
+    for batch in queries[torch.randperm(len(queries))].split(BATCH)[:-1]:
+        targets = torch.full((BATCH, entities), 1 / entities, device=DEVICE)
+        targets[_places(answers, batch)] += 1 - SMOOTHING
+        yield batch.to(DEVICE), targets
+
+
+def _step(model: HypER, optimizer: Any, queries: torch.Tensor, targets: torch.Tensor) -> None:
+    loss = nn.functional.binary_cross_entropy_with_logits(model(*queries.T), targets)
+    optimizer.zero_grad()
+    loss.backward()
+    optimizer.step()
 
 
 @torch.inference_mode()

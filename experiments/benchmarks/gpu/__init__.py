@@ -1,0 +1,1 @@
+"""Timing the compiled training step on a machine that has JAX and PyTorch, but no TensorFlow."""
