@@ -35,6 +35,7 @@ class BatchPlan:
             examples, and then groups it.
         keep: each example's chance of being part of a pass over the examples.
         epoch_steps: the steps of an epoch, if that is not one pass.
+        shares: the replicas that split each step. Each has a call of `rows` to itself.
     """
 
     def __init__(
@@ -46,9 +47,10 @@ class BatchPlan:
         seed: int,
         keep: Floats | None = None,
         epoch_steps: int | None = None,
+        shares: int = 1,
     ) -> None:
         self._relations, self._keep, self._seed = relations, keep, seed
-        self._batch_size = batch_size = min(batch_size, len(relations))
+        self._batch_size = batch_size = math.ceil(min(batch_size, len(relations)) / shares)
         self._block_size = block_size = min(block_size, batch_size)
         self._shuffle_blocks = shuffle_blocks
         self._order = lru_cache(maxsize=2)(self._draw_order)
@@ -61,12 +63,12 @@ class BatchPlan:
             self._steps_per_pass = max(1, math.ceil((first_epoch - 1) / batch_size))
             blocks = min(batch_size, blocks + len(np.unique(relations)) - 1)
         self.shape = (blocks, block_size)
-        self.steps_per_epoch = epoch_steps or self._steps_per_pass
+        self.steps_per_epoch = epoch_steps or math.ceil(self._steps_per_pass / shares)
         examples = int(np.sum(self._order(0) != PADDING))
-        self.examples_per_epoch = examples * self.steps_per_epoch // self._steps_per_pass
+        self.examples_per_epoch = examples * shares * self.steps_per_epoch // self._steps_per_pass
 
     def rows(self, step: int) -> Ints:
-        """Example numbers for one step, of `shape`, with PADDING in unused places."""
+        """Example numbers for one step or share, of `shape`, with PADDING in unused places."""
         epoch, position = divmod(step, self._steps_per_pass)
         order, blocks = self._order(epoch), self.shape[0]
         if self._shuffle_blocks:

@@ -148,6 +148,11 @@ class GraphModel(keras.Model, Generic[A]):
         """How many numbers `score` holds for each query and candidate, to bound its memory."""
         return 1
 
+    @classmethod
+    def floats_per_relation(cls, architecture: Any) -> int:
+        """How many weights each relation has, to foresee a job's memory."""
+        return architecture.dim
+
     def penalty(self, query: Query, answers: Entities, training: Training) -> tf.Tensor:
         """A further loss for each true triple [G, B]."""
         return tf.zeros_like(training.mask)

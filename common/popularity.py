@@ -6,6 +6,7 @@ import tensorflow as tf
 
 from common.arrays import Floats, Ints
 from common.graph import Graph
+from common.score_rows import Blocks, ScoreRows, candidates_per_block
 
 
 class PopularityScorer:
@@ -16,9 +17,16 @@ class PopularityScorer:
         self._counts = scipy.sparse.csr_array((ones, (relations, answers)), shape)
         self.queries_per_block = queries_per_block
 
-    def score_all(self, subjects: Ints, relations: Ints) -> tf.Tensor:
-        distinct, places = np.unique(relations, return_inverse=True)
-        return tf.gather(self._counts[distinct].toarray(), places)
+    def score_all(self, subjects: Ints, relations: Ints) -> ScoreRows:
+        distinct, rows = np.unique(relations, return_inverse=True)
+        counts, entities = self._counts[distinct], self._counts.shape[1]
+        width = candidates_per_block(entities, len(relations))
+
+        def blocks() -> Blocks:
+            for first in range(0, entities, width):
+                yield first, tf.gather(counts[:, first : first + width].toarray(), rows)
+
+        return ScoreRows(blocks, lambda places: counts[rows[places[:, 0]], places[:, 1]])
 
     def score_triples(self, triples: Ints) -> Floats:
         return self._counts[triples[:, 1], triples[:, 2]]

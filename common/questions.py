@@ -14,7 +14,7 @@ from common.arrays import Bools, Floats, Ints
 from common.errors import require_finite
 from common.graph import Graph, invert
 from common.index import AnswerIndex
-from common.long_rows import log_sum_exp, top_k
+from common.score_rows import ScoreRows
 from common.scoring import Scorer
 
 TRIPLES_PER_BLOCK = 2**14
@@ -26,7 +26,7 @@ class Questions(Protocol):
     @property
     def per_block(self) -> int: ...
 
-    def scores(self, asked: Ints) -> tf.Tensor:
+    def scores(self, asked: Ints) -> ScoreRows:
         """[questions or more, candidates]"""
 
     def index(self, facts: Ints) -> AnswerIndex:
@@ -44,7 +44,7 @@ class EntityQuestions:
     def per_block(self) -> int:
         return self.scorer.queries_per_block
 
-    def scores(self, asked: Ints) -> tf.Tensor:
+    def scores(self, asked: Ints) -> ScoreRows:
         return self.scorer.score_all(*self.padded(asked).T)
 
     def padded(self, asked: Ints) -> Ints:
@@ -67,11 +67,11 @@ class RelationQuestions:
     def per_block(self) -> int:
         return max(1, TRIPLES_PER_BLOCK // len(self.graph.relations))
 
-    def scores(self, asked: Ints) -> tf.Tensor:
+    def scores(self, asked: Ints) -> ScoreRows:
         relations = len(self.graph.relations)
         grid = np.broadcast_arrays(asked[:, :1], np.arange(relations), asked[:, 1:])
         scores = in_both_directions(self.scorer, np.stack(grid, -1).reshape(-1, 3), relations)
-        return tf.constant(scores.mean(1).reshape(len(asked), relations))
+        return ScoreRows.of(tf.constant(scores.mean(1).reshape(len(asked), relations)))
 
     def index(self, facts: Ints) -> AnswerIndex:
         return AnswerIndex(
@@ -115,29 +115,23 @@ class Block:
     def __init__(self, questions: Questions, asked: Ints, known: AnswerIndex) -> None:
         self.asked, scores = asked, questions.scores(asked)
         self._known = np.stack(known.answers(*asked.T), axis=1)
-        self._known_scores = tf.gather_nd(scores, self._known).numpy()
-        gone = np.full(len(self._known), -np.inf, np.float32)
-        self._unknown = tf.tensor_scatter_nd_update(scores, self._known, gone)
+        self._known_scores, self._unknown = scores.at(self._known), scores.without(self._known)
 
     def at(self, places: Ints, answers: Ints) -> Floats:
-        return tf.gather_nd(self._unknown, np.stack([places, answers], axis=1)).numpy()
+        return self._unknown.at(np.stack([places, answers], axis=1))
 
     def log_totals(self, temperature: float) -> Floats:
         """The softmax's normaliser over each question's unknown answers."""
-        totals = log_sum_exp(self._unknown, np.float32(1 / temperature)).numpy()[: len(self.asked)]
-        require_finite((totals < np.inf).all())
-        return totals
+        return self._checked(self._unknown.log_totals(temperature))
 
     def best(
         self, top: int, temperature: float, among: Ints | None = None, with_known: bool = False
     ) -> Answers:
         """The `top` unknown answers to each question, and perhaps all known ones too."""
-        pool = self._unknown if among is None else tf.gather(self._unknown, among, axis=1)
-        scores, answers = top_k(pool, top)
+        scores, answers, totals = self._unknown.best(top, temperature, among)
+        totals = self._checked(totals).astype(np.float64)
         places, ranks = np.nonzero(scores[: len(self.asked)] > -np.inf)
         scores, answers = scores[places, ranks], answers[places, ranks]
-        answers = answers if among is None else among[answers]
-        totals = self.log_totals(temperature).astype(np.float64)
         log_shares = np.minimum(scores / temperature - totals[places], 0)
         if with_known:
             own = slice(None) if among is None else np.isin(self._known[:, 1], among)
@@ -154,6 +148,10 @@ class Block:
             places, rows, scores, log_shares, (totals - with_all)[places], counts[places]
         )
         return found.only(np.lexsort([-scores, places])) if with_known else found
+
+    def _checked(self, log_totals: Floats) -> Floats:
+        require_finite((log_totals[: len(self.asked)] < np.inf).all())
+        return log_totals[: len(self.asked)]
 
 
 def blocks(questions: Questions, asked: Ints, known: AnswerIndex) -> Iterator[Block]:

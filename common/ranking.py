@@ -7,6 +7,7 @@ from common.arrays import Floats, Ints
 from common.blocks import PADDING, group_by_key
 from common.errors import require_finite
 from common.index import AnswerIndex, query_keys
+from common.score_rows import places_within
 from common.scoring import Scorer
 
 ANSWERS_PER_ROW = 8
@@ -44,23 +45,28 @@ def ranking_metrics(ranks: Floats) -> dict[str, float]:
 def _rank_block(scorer: Scorer, triples: Ints, known: AnswerIndex) -> Floats:
     """Ranks of triples [rows, answers, 3], where each row's first triple gives its query."""
     subjects, relations, _ = triples[:, 0].T
-    scores = scorer.score_all(subjects, relations)
-    rows, others = known.answers(subjects, relations)
-    their_scores = tf.gather_nd(scores, np.stack([rows, others], axis=1)).numpy()
-
-    def ranks_of(answers: Ints) -> Floats:
-        targets, ahead = (part.numpy() for part in _count_ahead(scores, answers.astype(np.int32)))
-        require_finite(np.isfinite(ahead).all())
-        counted = (np.sign(their_scores - targets[rows]) + 1) / 2 * (others != answers[rows])
-        # `ahead` counts the answer itself as a tie, hence a half instead of 1.
-        return 0.5 + ahead - np.bincount(rows, counted, len(answers))
-
-    return np.stack([ranks_of(answers) for answers in triples[..., 2].T], axis=1)
+    scores, count = scorer.score_all(subjects, relations), len(triples)
+    answers = np.stack(np.broadcast_arrays(np.arange(count), triples[..., 2].T), axis=2)
+    targets = scores.at(answers.reshape(-1, 2)).reshape(-1, count)
+    others = np.stack(known.answers(subjects, relations), axis=1)
+    # Every entity is counted. Then the known answers, and the answer itself, are taken off again.
+    left_out = [
+        np.concatenate([own, others[others[:, 1] != own[others[:, 0], 1]]]) for own in answers
+    ]
+    ranks = np.ones(targets.shape)
+    for first, block in scores.blocks():
+        for rank, target, places in zip(ranks, targets, left_out, strict=True):
+            rank += _count_ahead(block, target).numpy()
+            require_finite(np.isfinite(rank).all())
+            if len(inside := places_within(places, first, block)[1]):
+                gaps = tf.gather_nd(block, inside).numpy() - target[inside[:, 0]]
+                rank -= np.bincount(inside[:, 0], (np.sign(gaps) + 1) / 2, count)
+    return ranks.T
 
 
 @tf.function(jit_compile=True, autograph=False)
-def _count_ahead(scores: tf.Tensor, answers: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
-    """Each answer's score, and G + T / 2 over all entities: NaN if a score is not finite."""
-    targets = tf.gather(scores, answers[:, None], batch_dims=1)
+def _count_ahead(scores: tf.Tensor, targets: tf.Tensor) -> tf.Tensor:
+    """G + T / 2 for each row: NaN if a score is not finite."""
+    targets = targets[:, None]
     ahead = tf.where(scores > targets, 1.0, tf.where(scores == targets, 0.5, 0.0))
-    return targets[:, 0], tf.reduce_sum(tf.where(tf.math.is_finite(scores), ahead, np.nan), 1)
+    return tf.reduce_sum(tf.where(tf.math.is_finite(scores), ahead, np.nan), 1)

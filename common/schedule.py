@@ -24,5 +24,5 @@ class Schedule:
         share = tf.minimum(1.0, (step + 1) / max(self.warmup_steps, 1))
         if self.fade_share:
             remaining = 1 - step / (self.steps_per_epoch * self.epochs)
-            share = tf.minimum(share, remaining / self.fade_share)
+            share = tf.clip_by_value(remaining / self.fade_share, 0.0, share)
         return share * self.epoch_decay**epoch

@@ -1,5 +1,8 @@
 """The protocol that everything downstream of a model sees: ids in, a block of scores out."""
 
+from collections.abc import Callable
+from functools import partial
+from operator import itemgetter
 from typing import Any, Protocol
 
 import numpy as np
@@ -9,10 +12,20 @@ import tensorflow as tf
 from common.arrays import Floats, Ints
 from common.blocks import PADDING, group_by_key
 from common.errors import require_finite
-from common.model import Entities, GraphModel
+from common.model import Entities, GraphModel, Query
+from common.score_rows import (
+    MOST_HELD_ENTITIES,
+    Blocks,
+    ScoreRows,
+    candidates_per_block,
+    places_within,
+)
+from common.tables import FreeTable
 
 FLOATS_PER_BLOCK = 2**24
 MOST_QUERIES_PER_BLOCK = 512
+#: On a large graph, so many share each pass over the table, which then costs arithmetic alone.
+QUERIES_PER_WALK = 128
 # [blocks, block size] for scoring triples, with many and with few triples to a relation.
 WIDE_BLOCKS, SINGLE_BLOCKS = (16, 128), (128, 1)
 
@@ -22,7 +35,7 @@ class Scorer(Protocol):
     def queries_per_block(self) -> int:
         """How many queries to pass to `score_all` at once."""
 
-    def score_all(self, subjects: Ints, relations: Ints) -> tf.Tensor:
+    def score_all(self, subjects: Ints, relations: Ints) -> ScoreRows:
         """Scores [queries, entities], left on the device."""
 
     def score_triples(self, triples: Ints) -> Floats:
@@ -36,14 +49,22 @@ class ModelScorer:
         self.model = model
         fitting = FLOATS_PER_BLOCK // (model.table.entities * model.floats_per_score)
         self.queries_per_block = int(np.clip(fitting // 16 * 16, 16, MOST_QUERIES_PER_BLOCK))
+        if model.table.entities > MOST_HELD_ENTITIES and not model.scores_everyone:
+            self.queries_per_block = QUERIES_PER_WALK
         self.refresh()
 
     def refresh(self) -> None:
-        self._vectors, self._features = self._everyone()
+        self._vectors = self._features = None  # or the old and the new would be held together
+        self._vectors = self.model.table.all_vectors() if self._is_free else self._every_vector()
+        self._features = self._features_of(self._vectors)
 
-    def score_all(self, subjects: Ints, relations: Ints) -> tf.Tensor:
-        ids = subjects[:, None].astype(np.int32)
-        return self._one_vs_all(ids, relations.astype(np.int32), self._vectors, self._features)
+    def score_all(self, subjects: Ints, relations: Ints) -> ScoreRows:
+        ids, relations = subjects[:, None].astype(np.int32), relations.astype(np.int32)
+        entities = self.model.table.entities
+        width = candidates_per_block(entities, len(ids) * self.model.floats_per_score)
+        if width >= entities or self.model.scores_everyone:
+            return ScoreRows.of(self._one_vs_all(ids, relations, self._vectors, self._features))
+        return self._walked(self._ask(ids, relations, self._vectors), width)
 
     def score_triples(self, triples: Ints) -> Floats:
         if not len(triples):
@@ -58,13 +79,45 @@ class ModelScorer:
         ids = (own.astype(np.int32) for own in (subjects, relations, answers))
         return self._score_groups(*ids, self._vectors)
 
+    @property
+    def _is_free(self) -> bool:
+        """Then the vectors are the table itself, which XLA would copy."""
+        return isinstance(self.model.table, FreeTable)
+
+    def _walked(self, query: tuple[Any, ...], width: int) -> ScoreRows:
+        entities = self.model.table.entities
+
+        def scores_of(ids: Ints, pick: Callable[[tf.Tensor], tf.Tensor]) -> tf.Tensor:
+            features = None if self._features is None else pick(self._features)
+            candidates = Entities(tf.constant(ids, tf.int32), pick(self._vectors), features)
+            return self._score_candidates(query, candidates)
+
+        def blocks() -> Blocks:
+            for first in range(0, entities, width):
+                end = min(first + width, entities)
+                yield first, scores_of(np.arange(first, end), itemgetter(slice(first, end)))
+
+        def at(places: Ints) -> Floats:
+            """By a product of a block's shape, so that it rounds as the blocks do."""
+            distinct, columns = np.unique(places[:, 1], return_inverse=True)
+            found = np.empty(len(places), np.float32)
+            for first in range(0, len(distinct), width):
+                ids = np.resize(distinct[first : first + width], width)
+                scores = scores_of(ids, partial(tf.gather, indices=ids))
+                own, inside = places_within(np.column_stack([places[:, 0], columns]), first, scores)
+                found[own] = tf.gather_nd(scores, inside)
+            return found
+
+        return ScoreRows(blocks, at)
+
     def _by_queries(self, triples: Ints) -> Floats:
         queries, query_of = np.unique(triples[:, :2], return_inverse=True, axis=0)
         size, scores = self.queries_per_block, np.empty(len(triples), np.float32)
         by_block = pd.Series(query_of).groupby(query_of // size).indices
         for number, own in by_block.items():
             block = np.resize(queries[number * size :][:size], (size, 2))
-            scores[own] = self.score_all(*block.T).numpy()[query_of[own] % size, triples[own, 2]]
+            places = np.column_stack([query_of[own] % size, triples[own, 2]])
+            scores[own] = self.score_all(*block.T).at(places)
         return scores
 
     def _by_blocks(self, triples: Ints) -> Floats:
@@ -78,9 +131,21 @@ class ModelScorer:
         return scores[:-1]
 
     @tf.function(jit_compile=True, autograph=False)
-    def _everyone(self) -> tuple[tf.Tensor, tf.Tensor | None]:
-        vectors = self.model.table.all_vectors()
-        return vectors, self.model.candidate_features(vectors)
+    def _every_vector(self) -> tf.Tensor:
+        return self.model.table.all_vectors()
+
+    @tf.function(jit_compile=True, autograph=False)
+    def _features_of(self, vectors: tf.Tensor) -> tf.Tensor | None:
+        return self.model.candidate_features(vectors)
+
+    @tf.function(jit_compile=True, autograph=False)
+    def _ask(self, ids: tf.Tensor, relations: tf.Tensor, vectors: tf.Tensor) -> tuple[Any, ...]:
+        """A query's tensors."""
+        return self.model.ask(Entities(ids, tf.gather(vectors, ids)), relations, None)[:3]
+
+    @tf.function(jit_compile=True, autograph=False)
+    def _score_candidates(self, query: tuple[Any, ...], candidates: Entities) -> tf.Tensor:
+        return self.model.score(Query(*query), candidates)[:, 0]
 
     @tf.function(jit_compile=True, autograph=False)
     def _one_vs_all(

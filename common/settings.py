@@ -118,7 +118,7 @@ class Settings(GraphTableSettings):
     optimizer: Literal["adam", "adagrad"] = "adam"
     learning_rate: PositiveFloat
     mixed_precision: bool = False
-    table_update: Literal["dense", "rows"] = "dense"
+    table_update: Literal["dense", "rows", "rows-adam"] = "dense"
     table_rate: PositiveFloat | None = None
     warmup_steps: NonNegativeInt = 0
     epoch_decay: Annotated[float, Field(gt=0, le=1)] = 1.0
@@ -146,7 +146,7 @@ class Settings(GraphTableSettings):
 
     @model_validator(mode="after")
     def _parts_fit_together(self) -> Self:
-        if self.table_update == "rows" and (self.objective == "exact" or self.l2):
+        if self.table_update != "dense" and (self.objective == "exact" or self.l2):
             raise ValueError("objective=exact and l2 change every row: set table_update=dense")
         if self.sampler in ("typed", "range") and self.share_negatives == "batch":
             raise ValueError("typed negatives belong to a relation: set share_negatives=block")

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from typing import Any, Protocol
+from typing import Any, NamedTuple, Protocol
 
 import keras
 import tensorflow as tf
@@ -27,6 +27,16 @@ class Objective(Protocol):
         training: Training,
     ) -> tf.Tensor:
         """The loss of one batch."""
+
+
+class Gradients(NamedTuple):
+    loss: tf.Tensor
+    #: For each field of the batch, its rows of the table [n], and their gradients [n, d].
+    rows: list[tf.Tensor]
+    of_rows: list[tf.Tensor]
+    #: Of a loss that reads the whole table.
+    of_table: tf.Tensor | None
+    of_others: list[tf.Tensor | None]
 
 
 class Trainer(keras.Model):
@@ -75,8 +85,23 @@ class Trainer(keras.Model):
         """All that the next step depends on. Batches and dropout follow from the step's number."""
         return [*self.model.variables, *self.optimizer.variables, *self.table_update.state]
 
+    @property
+    def dense_state(self) -> list[keras.Variable]:
+        """The part of it that does not grow with the entities."""
+        return [*self._other_weights(), *self.optimizer.variables]
+
+    @property
+    def statistics(self) -> list[keras.Variable]:
+        """Such as a batch norm's running means, which `find_gradients` may change."""
+        of_table = {id(weight) for weight in self.model.table.weights}
+        weights = self.model.non_trainable_weights
+        return [own for own in weights if own.dtype == "float32" and id(own) not in of_table]
+
     @tf.autograph.experimental.do_not_convert
     def train_step(self, batch: Batch) -> dict[str, tf.Tensor]:
+        return self.apply_gradients(self.find_gradients(batch))
+
+    def find_gradients(self, batch: Batch) -> Gradients:
         table, others = self.model.table, self._other_weights()
         training = Training(batch["mask"], batch["seed"], self.precision, taught=_taught(batch))
         fields = {name: batch[name] for name in self.objective.entity_fields}
@@ -93,16 +118,20 @@ class Trainer(keras.Model):
             loss = self.objective(self.model, batch, entities, training)
         of_rows, of_kernel, of_others = tape.gradient(loss, [values, table.kernel, others])
         # The fields stay apart: joined, their gradients fall into one loop that is not vectorised.
-        touched = [
-            tf.IndexedSlices(
-                tf.reshape(of_rows[name], (-1, table.kernel.shape[1])), tf.reshape(ids, [-1])
-            )
-            for name, ids in rows.items()
-            if of_rows[name] is not None
-        ]
+        used = [name for name in rows if of_rows[name] is not None]
+        return Gradients(
+            loss,
+            [tf.reshape(rows[name], [-1]) for name in used],
+            [tf.reshape(of_rows[name], (-1, table.kernel.shape[1])) for name in used],
+            _dense(of_kernel),
+            [*map(_dense, of_others)],
+        )
+
+    def apply_gradients(self, found: Gradients) -> dict[str, tf.Tensor]:
+        touched = [*map(tf.IndexedSlices, found.of_rows, found.rows)]
         with self._scheduled_rate():
-            self.table_update.step(touched, _dense(of_kernel), [*map(_dense, of_others)], others)
-        self.mean_loss.update_state(loss)
+            self.table_update.step(touched, found.of_table, found.of_others, self._other_weights())
+        self.mean_loss.update_state(found.loss)
         return {metric.name: metric.result() for metric in self.metrics}
 
     def call(self, triples: tf.Tensor, training: bool = False) -> tf.Tensor:

@@ -5,6 +5,8 @@ from collections.abc import Sequence
 import keras
 import tensorflow as tf
 
+BETAS = (0.9, 0.999)
+
 
 class Update(keras.layers.Layer):
     """The table moves at `rate_ratio` times the optimiser's rate, however that changes.
@@ -114,3 +116,23 @@ class RowAdagrad(RowUpdate):
         rate = self.optimizer.learning_rate * self.rate_ratio
         rates = rate * tf.math.rsqrt(tf.gather(self.squares, rows) + 1e-12)
         self.subtract(rows, rates[:, None] * gradient, elected)
+
+
+class RowAdam(RowUpdate):
+    """Adam, whose moments for a row move only in the steps that touch it."""
+
+    def create_state(self, others: Sequence[keras.Variable]) -> list[keras.Variable]:
+        self.moments = [self.add_weight(self.kernel.shape, "zeros", trainable=False) for _ in BETAS]
+        self.touches = self.add_weight(self.kernel.shape[:1], "zeros", trainable=False)
+        return [*self.moments, self.touches]
+
+    def step_table(self, touched: list[tf.IndexedSlices], whole: tf.Tensor | None) -> None:
+        rows, gradient, elected = self.merge(touched, whole)
+        self.touches.value.scatter_nd_add(rows[:, None], elected[:, 0])
+        touches, unbiased = tf.gather(self.touches, rows)[:, None], []
+        for moment, beta, new in zip(self.moments, BETAS, (gradient, gradient**2), strict=True):
+            change = elected * (1 - beta) * (new - tf.gather(moment, rows))
+            moment.value.scatter_nd_add(rows[:, None], change)
+            unbiased.append(tf.gather(moment, rows) / (1 - beta**touches))
+        rate = self.optimizer.learning_rate * self.rate_ratio
+        self.subtract(rows, elected * rate * unbiased[0] / (unbiased[1] ** 0.5 + 1e-12), elected)

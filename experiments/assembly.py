@@ -19,7 +19,7 @@ from common.schedule import Schedule
 from common.settings import Settings
 from common.tables import EntityTable, FreeTable, WordTable
 from common.trainer import Objective, Trainer
-from common.updates import DenseUpdate, RowAdagrad, Update
+from common.updates import DenseUpdate, RowAdagrad, RowAdam, Update
 from common.words import word_bags
 from experiments.inheritance import inherit
 from experiments.job import Job
@@ -35,6 +35,7 @@ from paths_tf.settings import PathSettings
 from paths_tf.update import ClippedAdagrad
 
 MOST_STEPS_PER_CALL = 32
+UPDATES = {"dense": DenseUpdate, "rows": RowAdagrad, "rows-adam": RowAdam}
 
 
 def build_model(job: Job) -> GraphModel[Any]:
@@ -107,9 +108,8 @@ def _path_examples(job: Job, triples: Ints) -> Examples:
 
 def _plan(job: Job, keys: Ints, keep: Floats | None = None) -> BatchPlan:
     own = job.settings
-    return BatchPlan(
-        keys, own.batch_size, own.block_size, own.shuffle_blocks, job.seed, keep, own.epoch_steps
-    )
+    blocks = (own.batch_size, own.block_size, own.shuffle_blocks)
+    return BatchPlan(keys, *blocks, job.seed, keep, own.epoch_steps, job.replicas)
 
 
 def _is_two_sided(settings: Settings) -> bool:
@@ -155,13 +155,14 @@ def _update(settings: Settings) -> Update:
     unit = settings.unit_entities and settings.table != "words"
     if isinstance(settings, PathSettings) and settings.table_update == "clipped":
         return ClippedAdagrad(ratio, unit, settings.touched_l2)
-    return (RowAdagrad if settings.table_update == "rows" else DenseUpdate)(ratio, unit)
+    return UPDATES[settings.table_update](ratio, unit)
 
 
 def _triple_objective(job: Job) -> Objective:
     settings = job.settings
     if settings.objective == "margin":
-        return MaxMargin(settings.margin, settings.reduction, settings.l2, settings.l2_squared)
+        penalty = (settings.l2, settings.l2_squared)
+        return MaxMargin(settings.margin, settings.reduction, *penalty, job.replicas)
     if settings.objective == "exact":
         return ExactOneVsAll(settings.label_smoothing)
     known = None

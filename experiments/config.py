@@ -29,6 +29,7 @@ def job_config(job: Job) -> dict[str, Any]:
         "changes": job.changes,
         **job.text.record(),
         "seed": job.seed,
+        "replicas": job.replicas,
         "settings": job.settings.model_dump(),
         "versions": {library: version(library) for library in LIBRARIES},
     }

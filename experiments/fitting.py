@@ -1,9 +1,11 @@
 """Taking a job's model through its epochs, from the last checkpoint if there is one."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 
 import keras
+import tensorflow as tf
 
 from common.boards import Boards
 from common.callbacks import EarlyStopping, HistoryFile, RequireFiniteLoss, Stopwatch, Validation
@@ -19,6 +21,7 @@ from experiments.job import Job
 from experiments.monitoring import monitor
 from experiments.path_evaluation import path_monitor
 from experiments.run_folder import CHECKPOINT, SINGLE, RunFolder
+from experiments.teamwork import build_replicas, summon
 from paths_tf.settings import PathSettings
 
 Callbacks = Sequence[keras.callbacks.Callback]
@@ -32,9 +35,14 @@ class Fitting:
 
     def __init__(self, job: Job, folder: Path, began: float) -> None:
         self._job, self._folder, self._began = job, folder, began
-        self.model, self._examples = build_model(job), build_examples(job)
+        self._examples = build_examples(job)
         self.plan = self._examples.plan
-        self._trainer = build_trainer(job, self.model, self.plan.steps_per_epoch)
+        self._replicas = build_replicas(job, self._examples) if job.team else None
+        if self._replicas:
+            self._trainer = self._replicas.trainers[0]
+        else:
+            self._trainer = build_trainer(job, build_model(job), self.plan.steps_per_epoch)
+        self.model = self._trainer.model
         self.record = restore(self._trainer, folder / CHECKPOINT)
         self.scorer = ModelScorer(self.model)
         self._single = Fitting(job.single_stage(), folder / SINGLE, began) if job.paths else None
@@ -59,9 +67,9 @@ class Fitting:
             self.model.set_weights(self._single.model.get_weights())
             say(f"Trained on single facts. Now on {len(self._job.path_splits.train):,} paths.")
         monitored, validation = self._validation()
-        with ProgressBar(monitored) as progress:
+        with self._feeding(done) as dataset, ProgressBar(monitored) as progress:
             self._trainer.fit(
-                self._examples.dataset(done * plan.steps_per_epoch),
+                dataset,
                 initial_epoch=done,
                 epochs=done if record.stopped else epochs,
                 steps_per_epoch=plan.steps_per_epoch,
@@ -78,6 +86,7 @@ class Fitting:
                     Boards(self._folder / "tensorboard", histograms),
                     Checkpoint(record, self._folder / CHECKPOINT, self._began),
                     progress,
+                    *filter(None, [self._replicas]),
                 ],
             )
         self.scorer.refresh()
@@ -86,6 +95,16 @@ class Fitting:
         self._folder.mkdir(exist_ok=True)
         self.fit(self._job.settings.epochs, histograms)
         RunFolder(self._folder).write_model(self.model)
+
+    @contextmanager
+    def _feeding(self, epochs_done: int) -> Iterator[tf.data.Dataset]:
+        first_step, team = epochs_done * self.plan.steps_per_epoch, self._job.team
+        if not (team and self._replicas):
+            yield self._examples.dataset(first_step)
+            return
+        with team.minding_losses():
+            summon(self._job, first_step)
+            yield self._replicas.dataset(self._examples, first_step)
 
     def _validation(self) -> tuple[str, Callbacks]:
         """The figure that picks the best epoch, and what measures it."""

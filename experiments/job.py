@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import pandas as pd
 from pydantic import ValidationError
@@ -32,6 +32,9 @@ from paths_tf.files import read_path_files, refuse_paths
 from paths_tf.paths import PathSplits
 from paths_tf.settings import NOT_WITH_PATHS, OF_PATHS_ALONE, PathSettings
 from paths_tf.walks import generate_paths
+
+if TYPE_CHECKING:
+    from common.team import Team
 
 
 @dataclass(frozen=True)
@@ -68,6 +71,13 @@ class Job:
     #: Whether training goes on to paths, and those that the data's files give.
     paths: bool = False
     given_paths: PathSplits | None = None
+    #: What `--distribute` was given, and the devices that came of it.
+    distribute: str | None = None
+    team: "Team | None" = None
+
+    @property
+    def replicas(self) -> int:
+        return self.team.size if self.team else 1
 
     @cached_property
     def path_splits(self) -> PathSplits:
@@ -77,6 +87,9 @@ class Job:
     def single_stage(self) -> Self:
         assert isinstance(self.settings, PathSettings)
         return replace(self, settings=self.settings.of_single_stage(), paths=False)
+
+    def on_all_facts(self) -> Self:
+        return replace(self, graph=self.graph.unsplit(), given_paths=None)
 
     @property
     def changes(self) -> dict[str, Any]:
@@ -95,6 +108,8 @@ class Job:
         parts += [*self.options.flags(), *["--refit"] * self.refit, *["--paths"] * self.paths]
         if self.earlier:
             parts += ["--start_from", str(self.earlier.path)]
+        if self.distribute:
+            parts += ["--distribute", self.distribute]
         if self.words:
             parts += ["--words", self.words]
         if self.descriptions is not None:
@@ -247,6 +262,8 @@ def _changed(base: Settings, overrides: Mapping[str, Any], graph: Graph) -> Sett
     ):
         # The rate of row-wise Adagrad would be far too high for Adam.
         values |= {"table_update": "dense", "table_rate": None}
+    if base.table_update == "rows-adam" and (asked.objective == "exact" or asked.l2):
+        values["table_update"] = "dense"
     settings = _validate(type(base), {**values, **overrides})
     if settings.task == "classification" and len(set(graph.aimed(graph.valid).truth)) < 2:
         raise UserError("task=classification needs both true and false validation triples.")

@@ -4,7 +4,6 @@ import shlex
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -12,7 +11,7 @@ import tensorflow as tf
 
 from common.callbacks import Record
 from common.console import say
-from common.errors import Diverged, UserError
+from common.errors import Diverged, UserError, WorkerLost
 from common.model import GraphModel
 from common.projector import write_projector
 from common.reading.tables import FRAME
@@ -74,18 +73,15 @@ def _effort(fitting: Fitting, began: float) -> dict[str, Any]:
 
 def _refit(job: Job, folder: RunFolder, histograms: bool) -> None:
     """Train afresh on all facts, along the same schedule, up to the epoch that was kept."""
-    graph, metrics = job.graph.unsplit(), folder.read_json("metrics.json")
+    again, metrics = job.on_all_facts(), folder.read_json("metrics.json")
+    graph = again.graph
     record = {"facts": int(graph.train.truth.sum()), "seconds": 0.0}
     folder.begin_refit()
     if record["facts"] == job.graph.train.truth.sum():
         folder.write_metrics(metrics | {"refit": record})
         return
     say(f"Measured. Training again, on all {record['facts']:,} facts.")
-    fitting = Fitting(
-        replace(job, graph=graph, given_paths=None),
-        folder.refit_checkpoint.parent,
-        time.perf_counter(),
-    )
+    fitting = Fitting(again, folder.refit_checkpoint.parent, time.perf_counter())
     fitting.fit(metrics["epochs"]["kept"], histograms)
     # In this order, no moment shows a model that has seen the held-out facts as one that has not.
     folder.write_metrics(metrics | {"refit": record | {"seconds": fitting.seconds}})
@@ -130,7 +126,7 @@ def _explaining(job: Job, folder: RunFolder, test: bool, histograms: bool) -> It
         yield
     except (MemoryError, tf.errors.ResourceExhaustedError) as error:
         raise UserError("Out of memory. Lower dim, batch_size or negatives.") from error
-    except (KeyboardInterrupt, DiskFull, Diverged) as error:
+    except (KeyboardInterrupt, DiskFull, Diverged, WorkerLost) as error:
         if (folder.path / "model.keras").exists():
             error.add_note(f"{folder.path} holds the best model so far, ready for use.")
         if isinstance(error, Diverged):

@@ -2,22 +2,26 @@
 
 import time
 from collections.abc import Mapping, Sequence
+from contextlib import nullcontext
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
-from common.errors import UserError
+from common.errors import UserError, unknown
 from common.lazy import resolve
 from common.reading.options import DataOptions
 from experiments.folders import new_folder
 from experiments.job import plan_job
+from experiments.memory import require_room
 from experiments.registry import Model, find_model
 from experiments.run_folder import RunFolder
 from kgkeras.notices import announce
 from kgkeras.run import Run
 
 __all__ = ["Run", "UserError", "load", "train"]
+TEAMS = {"mirrored": "common.team:Team.mirrored", "multi-worker": "common.team:Team.of_workers"}
 
 
 def train(
@@ -37,6 +41,7 @@ def train(
     start_from: str | Path | Run | None = None,
     refit: bool = False,
     paths: bool = False,
+    distribute: str | None = None,
     **options: Any,
 ) -> Run:
     """Train a model, evaluate it and write its run folder.
@@ -62,6 +67,8 @@ def train(
         start_from: an earlier run, whose model and weights are the start for a grown graph.
         refit: after measuring, train again on the facts of all splits.
         paths: go on to train on path queries, and measure those too. For a model that composes.
+        distribute: "mirrored" for all GPUs of this machine, or "multi-worker" for the workers of
+            TF_CONFIG. On all of those but the chief, this call ends the process when it is done.
         **options: `target_relation` (one or a list), the files `entity_names` and
             `entity_descriptions`, and for data that leaves a doubt `columns`, `header`,
             `separator`, `encoding` and `sheet`.
@@ -71,22 +78,32 @@ def train(
     """
     began = time.perf_counter()
     path = Path(out).expanduser() if out else None
-    if path:
-        RunFolder(path).check(None, resume)  # before the wait for the data
-    elif resume:
+    if resume and not path:
         raise UserError("--resume needs --out, the folder of the run to go on with.")
+    if distribute and distribute not in TEAMS:
+        raise unknown("way to distribute", distribute, TEAMS)
+    team = resolve(TEAMS[distribute])() if distribute else None
+    is_chief = not team or team.is_chief
+    if path and is_chief:
+        RunFolder(path).check(None, resume)  # before the wait for the data
     earlier = None
     if start_from:
         source = start_from.folder if isinstance(start_from, Run) else _open(start_from, model)
         earlier = source.as_earlier()
     further = (DataOptions.of(options), earlier, refit, paths)
     job = plan_job(data, model, recipe, settings or {}, words, seed, descriptions, *further)
-    folder = RunFolder(path or new_folder(job), job.model)
-    folder.check(job, resume)
-    announce(job)
-    resolve("experiments.training:run_job")(
-        job, folder, began, test=test, resume=resume, histograms=histograms, callbacks=callbacks
-    )
+    job = replace(job, distribute=distribute, team=team)
+    require_room(job)
+    if not is_chief:
+        resolve("experiments.teamwork:follow")(job, team)
+        raise SystemExit
+    with resolve("experiments.teamwork:leading")(job, team) if team else nullcontext():
+        folder = RunFolder(path or new_folder(job), job.model)
+        folder.check(job, resume)
+        announce(job)
+        resolve("experiments.training:run_job")(
+            job, folder, began, test=test, resume=resume, histograms=histograms, callbacks=callbacks
+        )
     return Run(folder)
 
 

@@ -5,12 +5,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
-import tensorflow as tf
 
 from common.arrays import Bools, Floats, Ints, largest_among
 from common.console import say
 from common.probability import temperature_of
 from common.questions import EntityQuestions
+from common.score_rows import ScoreRows
 from experiments.knowledge import Knowledge
 from paths_tf.edges import Edges
 from paths_tf.scoring import Composer
@@ -40,12 +40,10 @@ class _Sensible:
         pairs = [self._false.answers(subjects, relations), (places, subjects[places])]
         return np.concatenate(pairs, axis=1).T
 
-    def score_all(self, subjects: Ints, relations: Ints) -> tf.Tensor:
-        barred, scores = (
-            self.barred(subjects, relations),
-            self._scorer.score_all(subjects, relations),
-        )
-        return tf.tensor_scatter_nd_update(scores, barred, np.full(len(barred), -1e9, np.float32))
+    def score_all(self, subjects: Ints, relations: Ints) -> ScoreRows:
+        barred = self.barred(subjects, relations)
+        scores = self._scorer.score_all(subjects, relations)
+        return scores.replaced(barred, np.full(len(barred), -1e9, np.float32))
 
 
 class PathAnswerer:

@@ -53,6 +53,10 @@ class NTN(GraphModel[NTNArchitecture]):
     def floats_per_score(self) -> int:
         return self.architecture.slices
 
+    @classmethod
+    def floats_per_relation(cls, architecture: NTNArchitecture) -> int:
+        return architecture.slices * architecture.dim**2
+
     def _tensor_start(self, random: np.random.Generator) -> Floats:
         """W as [relation, head, slice, tail], the order that its product reads."""
         settings, d = self.architecture, self.architecture.dim

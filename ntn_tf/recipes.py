@@ -6,6 +6,8 @@ from typing import Any
 from common.recipes import Profile, Recipe
 
 STEPS, MOST_EPOCHS = 570, 100
+#: Beyond so many entities, a step would be spent mostly on the rows that it does not touch.
+MOST_DENSE_ENTITIES = 80_000
 
 
 def fast(graph: Profile) -> dict[str, Any]:
@@ -28,6 +30,7 @@ def fast(graph: Profile) -> dict[str, Any]:
         "negatives": 50,
         "epochs": epochs,
         "learning_rate": 0.002,
+        "table_update": "dense" if graph.entities <= MOST_DENSE_ENTITIES else "rows-adam",
         "table_rate": 0.005,
         "fade_share": 1.0,
         "validate_every": 1 if graph.task == "classification" else math.ceil(epochs / 4),

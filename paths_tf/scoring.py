@@ -63,4 +63,4 @@ class InDegree:
         self._jitter = random_stream(0, "ties").random(len(graph.entities), np.float32) / 2
 
     def score_paths(self, sources: Ints, steps: Ints) -> tf.Tensor:
-        return self._counts.score_all(sources, steps[:, -1]) + self._jitter
+        return self._counts.score_all(sources, steps[:, -1]).whole() + self._jitter

@@ -6,6 +6,7 @@ from pydantic import NonNegativeFloat, PositiveFloat, PositiveInt, model_validat
 
 from common.settings import Settings
 
+TableUpdate = Literal["dense", "rows", "rows-adam", "clipped"]
 MOST_STEPS = 10
 #: These are read only with --paths.
 OF_PATHS_ALONE = ("single_epochs", "single_learning_rate", "single_table_rate", "walks")
@@ -20,7 +21,7 @@ NOT_WITH_PATHS = (
 
 class PathSettings(Settings):
     objective: Literal["margin", "sampled", "exact", "two-sided"]  # type: ignore[assignment]
-    table_update: Literal["dense", "rows", "clipped"] = "dense"  # type: ignore[assignment]
+    table_update: TableUpdate = "dense"  # type: ignore[assignment]
     hinge: Literal["mean", "max"] = "mean"
     touched_l2: NonNegativeFloat = 0.0
     tie_inverses: bool = False
@@ -40,8 +41,6 @@ class PathSettings(Settings):
 
     @model_validator(mode="after")
     def _clipping_fits(self) -> Self:
-        if self.table_update == "clipped" and (self.objective == "exact" or self.l2):
-            raise ValueError("objective=exact and l2 change every row: set table_update=dense")
         if self.touched_l2 and self.table_update != "clipped":
             raise ValueError("touched_l2 needs table_update=clipped")
         return self

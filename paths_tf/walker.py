@@ -15,6 +15,7 @@ import tensorflow as tf
 from common.arrays import Floats, Ints
 from common.gaps import Gaps
 from common.long_rows import log_sum_exp
+from common.score_rows import ScoreRows
 from paths_tf.edges import Edges
 from paths_tf.paths import NO_STEP
 from paths_tf.scoring import PathScorer
@@ -29,7 +30,7 @@ RETURNING_SHARE = 0.5
 
 
 class StepScorer(Protocol):
-    def score_all(self, subjects: Ints, relations: Ints) -> tf.Tensor:
+    def score_all(self, subjects: Ints, relations: Ints) -> ScoreRows:
         """Scores [queries, entities]."""
 
 
@@ -98,7 +99,7 @@ class Walker:
         for i, own in enumerate(kept):
             subjects[i] = _largest(own, beam)
             parts[i] = own[subjects[i]] / own[subjects[i]].sum()
-        scores = self._scorer.score_all(subjects.ravel(), np.repeat(relations, beam))
+        scores = self._scorer.score_all(subjects.ravel(), np.repeat(relations, beam)).whole()
         guessed = _mixed(scores, parts, self._sharpness)
         if self._composer:
             composed = _chances(self._composer.score_paths(sources, steps), self._sharpness)

@@ -11,6 +11,7 @@ import tensorflow as tf
 
 from common.graph import COLUMNS, Graph, Split, build_graph, training_labels_first
 from common.model import Entities
+from common.score_rows import ScoreRows
 
 
 def table(rows):
@@ -52,7 +53,7 @@ class LookUp:
         self.scores = scores.astype(np.float32)
 
     def score_all(self, subjects, relations):
-        return tf.constant(self.scores[subjects, relations])
+        return ScoreRows.of(tf.constant(self.scores[subjects, relations]))
 
     def score_triples(self, triples):
         return self.scores[tuple(triples.T)]

@@ -16,6 +16,10 @@ class RESCAL(ComposableModel[ComposableArchitecture]):
     They fitted it to the whole tensor by squared error. Here it takes any objective.
     """
 
+    @classmethod
+    def floats_per_relation(cls, architecture: ComposableArchitecture) -> int:
+        return 2 * architecture.dim**2
+
     def identity(self) -> Floats:
         return np.eye(self.architecture.dim)
 

@@ -55,7 +55,7 @@ def _compute(job: Job, weights: list[Floats], device: str, mixed: bool) -> dict[
     with tf.device(device):
         model = build_model(job)
         model.set_weights(weights)
-        scores = ModelScorer(model).score_all(subjects, relations).numpy()
+        scores = ModelScorer(model).score_all(subjects, relations).whole().numpy()
         trainer = Trainer(model, build_objective(job), mixed_precision=mixed)
         trainer.compile(keras.optimizers.SGD(HUGE_RATE))
         before = _flat_weights(model)

@@ -22,7 +22,7 @@ def train(flags: Flags) -> None:
     from kgkeras.cli.screen import print_answers, show
     from kgkeras.cli.summary import print_run
 
-    own = picked(flags, "resume", "start_from", "refit", "paths")
+    own = picked(flags, "resume", "start_from", "refit", "paths", "distribute")
     run = kgkeras.train(flags.data, flags.model, **own, **_job_options(flags))
     if flags.json:
         print(json.dumps({"run": str(run.path), **run.metrics}, indent=2))
@@ -63,6 +63,9 @@ def register(commands: Commands) -> None:
     own.add_argument("--start_from", metavar="RUN", help="keep its weights, for a grown graph")
     own.add_switch("refit", False, "after measuring, train again on all facts")
     own.add_switch("paths", False, "go on to paths, with rescal or another model that composes")
+    own.add_argument(
+        "--distribute", help="mirrored (all GPUs here) or multi-worker (those of TF_CONFIG)"
+    )
 
     own = commands.add(tune)
     _add_job_flags(own)

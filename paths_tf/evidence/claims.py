@@ -11,6 +11,7 @@ import tensorflow as tf
 from common.arrays import Floats, Ints, random_stream
 from common.graph import Split, invert
 from common.plausibility import Plausibility
+from common.score_rows import ScoreRows
 from common.scoring import Scorer
 from paths_tf.evidence.grounds import Grounds
 from paths_tf.evidence.network import Lists, Weigher, fold_batches, folds_of, steps_for
@@ -61,7 +62,7 @@ class ClaimWeigher:
     def queries_per_block(self) -> int:
         return self.describer.scorer.queries_per_block
 
-    def score_all(self, subjects: Ints, relations: Ints) -> tf.Tensor:
+    def score_all(self, subjects: Ints, relations: Ints) -> ScoreRows:
         return self.describer.scorer.score_all(subjects, relations)
 
     def score_triples(self, triples: Ints) -> Floats:

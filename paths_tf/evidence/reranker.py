@@ -6,12 +6,12 @@ from typing import NamedTuple, Self
 
 import numpy as np
 import pandas as pd
-import tensorflow as tf
 
 from common.arrays import Floats, Ints
 from common.console import tracked
 from common.index import AnswerIndex, query_keys
 from common.probability import sample_questions
+from common.score_rows import ScoreRows
 from paths_tf.evidence.grounds import Grounds
 from paths_tf.evidence.lessons import teach_ranking
 from paths_tf.evidence.network import Weigher, folds_of
@@ -56,14 +56,14 @@ class Reranker:
     def queries_per_block(self) -> int:
         return self.shortlister.questions_per_block
 
-    def score_all(self, subjects: Ints, relations: Ints) -> tf.Tensor:
+    def score_all(self, subjects: Ints, relations: Ints) -> ScoreRows:
         scores = self.shortlister.scorer.score_all(subjects, relations)
         questions = np.column_stack([subjects, relations])
         entities, logits, shifts = weighed = self._weigh(questions, scores)
         self._latest.append((questions, weighed))
         listed = ~np.isnan(logits.ravel())
-        scores = _scaled(scores, np.float32(1 / self.shortlister.temperature), shifts)
-        return tf.tensor_scatter_nd_update(scores, places_of(entities)[listed], logits.flat[listed])
+        scores = scores.scaled(1 / self.shortlister.temperature, shifts)
+        return scores.replaced(places_of(entities)[listed], logits.flat[listed])
 
     def score_triples(self, triples: Ints) -> Floats:
         return self.shortlister.scorer.score_triples(triples)
@@ -81,7 +81,7 @@ class Reranker:
                 return Weighed._make(own[same.argmax(axis=1)] for own in weighed)
         return None
 
-    def _weigh(self, questions: Ints, scores: tf.Tensor) -> Weighed:
+    def _weigh(self, questions: Ints, scores: ScoreRows) -> Weighed:
         return self._weigh_lists(self.shortlister(questions, scores))
 
     def _weigh_lists(self, lists: Shortlists) -> Weighed:
@@ -122,15 +122,10 @@ class CrossFitted(Reranker):
         weighed = Weighed._make(map(np.concatenate, zip(*parts, strict=True)))
         return cls(shortlister, weigher, (pd.Index(query_keys(asked)), weighed))
 
-    def _weigh(self, questions: Ints, scores: tf.Tensor) -> Weighed:
+    def _weigh(self, questions: Ints, scores: ScoreRows) -> Weighed:
         if self.kept and (rows := self.kept[0].get_indexer(query_keys(questions))).min() >= 0:
             return Weighed._make(own[rows] for own in self.kept[1])
         return super()._weigh(questions, scores)
 
     def _of_folds(self, values: Floats, questions: Ints) -> Floats:
         return values[folds_of(questions), np.arange(len(questions))]
-
-
-@tf.function(jit_compile=True, autograph=False)
-def _scaled(scores: tf.Tensor, sharpness: tf.Tensor, shifts: tf.Tensor) -> tf.Tensor:
-    return scores * sharpness + shifts[:, None]

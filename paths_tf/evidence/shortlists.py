@@ -11,7 +11,7 @@ import tensorflow as tf
 
 from common.arrays import Bools, Floats, Ints
 from common.errors import require_finite
-from common.long_rows import log_sum_exp, top_k
+from common.score_rows import ScoreRows
 from common.scoring import ModelScorer
 from paths_tf.evidence.grounds import Grounds
 
@@ -24,6 +24,8 @@ MOST_QUESTIONS_PER_BLOCK = 128
 REVERSED, REVERSE_RIVALS = 32, 31
 #: Below this, a log share is compressed.
 FLOOR = -15.0
+#: The unlisted share is what the listed ones leave, so a smaller one would be rounding error.
+LEAST_UNLISTED = 1e-5
 
 
 class Shortlists(NamedTuple):
@@ -75,22 +77,21 @@ class Shortlister:
     def of_questions(self, questions: Ints) -> Shortlists:
         return self(questions, self.scorer.score_all(*questions.T))
 
-    def __call__(self, questions: Ints, scores: tf.Tensor) -> Shortlists:
+    def __call__(self, questions: Ints, scores: ScoreRows) -> Shortlists:
         """`scores` are the model's."""
         known = np.stack(self.grounds.edges.index.answers(*questions.T), axis=1)
-        unknown = _without(scores, known)
-        best = top_k(unknown, self.size)[1]
+        unknown = scores.without(known)
+        _, best, totals = unknown.best(self.size, self.temperature)
+        require_finite((totals < np.inf).all())
         entities, features, promise = self.grounds.describe(
             questions, best, round(FIXED_SHARE * self.size)
         )
-        logits = tf.gather(unknown, entities, batch_dims=1).numpy() / self.temperature
-        rest = _without(unknown, places_of(entities))
-        unlisted = log_sum_exp(rest, np.float32(1 / self.temperature)).numpy()
-        require_finite((unlisted < np.inf).all() and (logits < np.inf).all())
-        totals = np.nan_to_num(np.logaddexp(_log_sum_exp(logits), unlisted), neginf=0)
-        unlisted = np.maximum(unlisted - totals, -1e4)
+        logits = unknown.at(places_of(entities)).reshape(entities.shape) / self.temperature
+        totals = np.nan_to_num(totals, neginf=0)
+        listed = np.exp(logits - totals[:, None]).sum(1)
+        unlisted = np.log(np.maximum(1 - listed, LEAST_UNLISTED))
         places = _places(logits)
-        shares = _compressed(logits - totals[:, None]), _compressed(unlisted)[:, None]
+        shares = _compressed(logits - totals[:, None]), unlisted[:, None]
         of_model = np.stack(np.broadcast_arrays(shares[0], np.log1p(places), shares[1]), axis=2)
         in_turns = np.argsort(np.minimum(places, _places(promise) + 0.5))
         order = np.arange(len(places))[:, None], in_turns
@@ -124,10 +125,6 @@ def places_of(entities: Ints) -> Ints:
     """Rows of (question, entity)."""
     rows = np.repeat(np.arange(len(entities)), entities.shape[1])
     return np.column_stack([rows, entities.ravel()])
-
-
-def _without(scores: tf.Tensor, places: Ints) -> tf.Tensor:
-    return tf.tensor_scatter_nd_update(scores, places, np.full(len(places), -np.inf, np.float32))
 
 
 def _places(values: Floats) -> Floats:

@@ -129,7 +129,7 @@ def test_completion_offers_no_loop_and_a_symmetric_fact_once():
 
 def test_popularity_counts_each_relations_answers():
     scorer = PopularityScorer(numbered_graph(3, 1, [(0, 0, 2), (1, 0, 2), (0, 0, 1)]), 8)
-    assert scorer.score_all(np.array([2, 2]), np.array([0, 1])).numpy().tolist() == [
+    assert scorer.score_all(np.array([2, 2]), np.array([0, 1])).whole().numpy().tolist() == [
         [0, 1, 2],
         [2, 1, 0],
     ]

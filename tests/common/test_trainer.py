@@ -11,7 +11,7 @@ from common.samplers import DegreeSampler
 from common.schedule import Schedule
 from common.tables import WordTable
 from common.trainer import Trainer
-from common.updates import DenseUpdate, RowAdagrad
+from common.updates import DenseUpdate, RowAdagrad, RowAdam
 from ntn_tf import MaxMargin
 from tests.support import random_triples
 
@@ -98,6 +98,27 @@ def test_row_adagrad_merges_repeats_and_leaves_other_rows_alone():
         squares += np.mean(merged**2, 1)
         expected -= 0.2 * merged / np.sqrt(squares + 1e-12)[:, None]
     np.testing.assert_allclose(kernel.numpy(), expected, atol=1e-6)
+
+
+def test_row_adam_is_adam_on_the_steps_that_touch_a_row():
+    random = np.random.default_rng(0)
+    expected, (first, second), steps = random.normal(size=(6, 3)), np.zeros((2, 6, 3)), np.zeros(6)
+    kernel, rule = keras.Variable(expected, dtype="float32"), RowAdam(rate_ratio=2)
+    rule.prepare(kernel, [], keras.optimizers.SGD(0.1))
+    step = tf.function(
+        lambda i, g: rule.step_table([tf.IndexedSlices(g, i)], None), jit_compile=True
+    )
+    for rows in ([0, 4, 0, 2], [4, 4, 4, 1], [0, 1, 2, 4]):
+        gradients = random.normal(size=(4, 3))
+        step(tf.constant(rows), tf.constant(gradients, tf.float32))
+        for row in set(rows):
+            own = gradients[np.equal(rows, row)].sum(0)
+            steps[row] += 1
+            first[row] = 0.9 * first[row] + 0.1 * own
+            second[row] = 0.999 * second[row] + 0.001 * own**2
+            spread = np.sqrt(second[row] / (1 - 0.999 ** steps[row]))
+            expected[row] -= 0.2 * first[row] / (1 - 0.9 ** steps[row]) / spread
+    np.testing.assert_allclose(kernel.numpy(), expected, atol=1e-4)
 
 
 def test_dropout_depends_on_the_seed_and_the_place():

@@ -82,7 +82,7 @@ def test_scores_give_the_formula_for_every_layout_of_candidates(kind, settings, 
     model = scramble(kind(ENTITIES, RELATIONS, dim=DIM, **settings))
     e = model.table.kernel.numpy()
     everyone = np.array([[formula(model, e[s], r, o) for o in e] for s, r, _ in TRIPLES])
-    found = ModelScorer(model).score_all(TRIPLES[:, 0], TRIPLES[:, 1])
+    found = ModelScorer(model).score_all(TRIPLES[:, 0], TRIPLES[:, 1]).whole()
     np.testing.assert_allclose(found, everyone, atol=1e-4)
     np.testing.assert_allclose(model(TRIPLES), everyone[np.arange(20), TRIPLES[:, 2]], atol=1e-4)
     query = model.ask(embedded(model, TRIPLES[:2, :1]), TRIPLES[:2, 1], None)

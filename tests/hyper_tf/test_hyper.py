@@ -57,7 +57,7 @@ def test_inference_gives_the_formula(variant):
     triples, scorer = random_triples(0, 60, relations=6), ModelScorer(model)
     subjects, relations, answers = triples.T
     expected = formula(model, subjects, relations, batch_statistics=False)
-    np.testing.assert_allclose(scorer.score_all(subjects, relations), expected, atol=1e-4)
+    np.testing.assert_allclose(scorer.score_all(subjects, relations).whole(), expected, atol=1e-4)
     for scores in (model(triples), scorer.score_triples(triples)):
         np.testing.assert_allclose(scores, expected[np.arange(60), answers], atol=1e-4)
 

@@ -168,7 +168,7 @@ def test_validation_is_scored_by_the_network_that_did_not_learn_it(run, capsys):
         (reranker, every.mean(0)),
         (held_out, every[folds_of(asked), range(128)]),
     ):
-        scores = np.take_along_axis(scorer.score_all(*asked.T).numpy(), lists.entities, 1)
+        scores = np.take_along_axis(scorer.score_all(*asked.T).whole().numpy(), lists.entities, 1)
         np.testing.assert_allclose(scores, expected, atol=1e-5)
     run.evaluate(run.path.parent / "data" / "valid.txt")
     assert "fitted on 150 of these facts" in capsys.readouterr().err

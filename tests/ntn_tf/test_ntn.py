@@ -29,7 +29,7 @@ def test_every_way_of_scoring_gives_the_formula(model):
     np.testing.assert_allclose(model(triples), expected, atol=1e-5)
     np.testing.assert_allclose(scorer.score_triples(triples), expected, atol=1e-5)
     np.testing.assert_allclose(scorer.score_triples(triples[:4]), expected[:4], atol=1e-5)
-    every = scorer.score_all(triples[:, 0], triples[:, 1]).numpy()
+    every = scorer.score_all(triples[:, 0], triples[:, 1]).whole().numpy()
     np.testing.assert_allclose(every[np.arange(60), triples[:, 2]], expected, atol=1e-5)
 
 
