@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 Ints = NDArray[np.integer[Any]]
 Floats = NDArray[np.floating[Any]]
 Bools = NDArray[np.bool_]
+MANY_LOOK_UPS = 100_000
 
 
 def random_stream(seed: int, purpose: str, position: int = 0) -> np.random.Generator:
@@ -19,6 +20,15 @@ def random_stream(seed: int, purpose: str, position: int = 0) -> np.random.Gener
 def unit_rows(vectors: Floats) -> Floats:
     """A row of zeros stays so."""
     return vectors / np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-12)
+
+
+def places_in_sorted(keys: Ints, sought: Ints) -> Ints:
+    """`np.searchsorted`. Millions of look-ups are ten times as fast in order, within the cache."""
+    if sought.size < MANY_LOOK_UPS:
+        return np.searchsorted(keys, sought)
+    order, places = np.argsort(sought, axis=None), np.empty(sought.size, int)
+    places[order] = np.searchsorted(keys, sought.take(order))
+    return places.reshape(sought.shape)
 
 
 def largest_among(values: Floats, among: Ints, top: int | None) -> Ints:

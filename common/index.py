@@ -3,7 +3,8 @@
 import numpy as np
 import scipy.sparse
 
-from common.arrays import Bools, Ints
+from common.arrays import Bools, Ints, places_in_sorted
+from common.errors import UserError
 
 #: For so few, SciPy's indexing takes several times as long as plain slices.
 FEW_QUERIES = 32
@@ -18,10 +19,13 @@ class AnswerIndex:
 
     def __init__(self, triples: Ints, entities: int) -> None:
         self.entities = entities
-        self._keys, rows = np.unique(self._key(triples[:, 0], triples[:, 1]), return_inverse=True)
+        keys, answers = self._sorted(triples)
+        firsts = np.flatnonzero(_starts_run(keys))
+        self._keys = keys[firsts]
         # The extra, empty row answers every query that the triples lack.
+        bounds = np.append(firsts, [len(keys)] * 2).astype(np.int32)
         self._answers = scipy.sparse.csr_array(
-            (np.ones(len(triples), bool), (rows, triples[:, 2])), (len(self._keys) + 1, entities)
+            (np.ones(len(keys), bool), answers, bounds), (len(firsts) + 1, entities)
         )
 
     def queries(self) -> tuple[Ints, Ints]:
@@ -64,16 +68,34 @@ class AnswerIndex:
             (marks, (queried[positions], answers)), (relations, self.entities)
         )
 
+    def _sorted(self, triples: Ints) -> tuple[Ints, Ints]:
+        """The distinct triples' keys and answers. They sort far faster as one number each."""
+        relations, width = (int(triples[:, i].max(initial=0)) + 1 for i in (1, 2))
+        if relations * self.entities * width >= 2**63 or len(triples) >= 2**31:
+            raise UserError("The graph is too large: see the limits in docs/scale.md.")
+        numbers = self._key(triples[:, 0], triples[:, 1]) * width + triples[:, 2]
+        numbers.sort()
+        numbers = numbers[_starts_run(numbers)]
+        answers = (numbers % width).astype(np.int32)
+        numbers //= width
+        return numbers, answers
+
     def _key(self, subjects: Ints, relations: Ints) -> Ints:
         return relations.astype(np.int64) * self.entities + subjects
 
     def _rows(self, subjects: Ints, relations: Ints) -> Ints:
         keys = self._key(subjects, relations)
-        rows = np.searchsorted(self._keys, keys)
+        rows = places_in_sorted(self._keys, keys)
         if not len(self._keys):
             return rows
         found = self._keys.take(rows, mode="clip") == keys
         return np.where(found, rows, len(self._keys))
+
+
+def _starts_run(values: Ints) -> Bools:
+    starts = np.ones(len(values), bool)
+    starts[1:] = values[1:] != values[:-1]
+    return starts
 
 
 def query_keys(rows: Ints) -> Ints:

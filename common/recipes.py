@@ -5,7 +5,9 @@ from dataclasses import dataclass, field
 from typing import Any, Self
 
 import numpy as np
+import pandas as pd
 
+from common.arrays import Bools, Ints
 from common.graph import Graph, Split
 from common.settings import Task
 
@@ -34,9 +36,9 @@ class Profile:
         valid = graph.aimed(graph.valid)
         facts, false = graph.train.facts, valid.triples[~valid.truth]
         in_range = [1, len(graph.entities)]
-        typed = np.isin(false[:, [2, 1]] @ in_range, facts[:, [2, 1]] @ in_range)
+        typed = _among(false[:, [2, 1]] @ in_range, facts[:, [2, 1]] @ in_range)
         held_out, linked = (np.sort(x[:, [0, 2]], 1) @ in_range for x in (valid.facts, facts))
-        restated = np.isin(held_out, linked)
+        restated = _among(held_out, linked)
         return cls(
             entities=graph.trained_entities,
             relations=len(np.unique(facts[:, 1])),
@@ -46,6 +48,11 @@ class Profile:
             has_words=has_words,
             restated=float(restated.sum() / max(1, len(restated))),
         )
+
+
+def _among(few: Ints, many: Ints) -> Bools:
+    """`np.isin` would put the many in a hash table, which takes seconds for millions."""
+    return np.isin(few, many[pd.Index(many).isin(few)])
 
 
 def natural_task(rows: Split) -> Task:

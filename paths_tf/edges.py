@@ -24,7 +24,7 @@ class Edges:
         self.index, self.entities, self.relations = index, index.entities, relations
         subjects, asked = index.queries()
         places, self._answers = index.answers(subjects, asked)
-        self._subjects = subjects[places]
+        self._subjects = subjects.astype(np.int32)[places]
         self._bounds = np.searchsorted(asked[places], np.arange(2 * relations + 1))
         self._bundles = cache(self._bundle)
 

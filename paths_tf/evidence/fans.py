@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from common.arrays import Floats, Ints
+from common.arrays import Floats, Ints, places_in_sorted
 from paths_tf.edges import Edges
 from paths_tf.evidence.kernels import inlined
 
@@ -30,18 +30,24 @@ class Fans(NamedTuple):
 
 def fans_of(edges: Edges) -> Fans:
     count = 2 * edges.relations
-    subjects, relations, ends = (own.astype(np.int64) for own in edges.listed())
-    order = np.argsort(subjects, kind="stable")
-    keys, ends = (subjects * count + relations)[order], ends[order]
+    keys, ends = _by_subject(edges)
     firsts = np.flatnonzero(np.diff(keys, prepend=-1))
     fans = keys[firsts]
-    back = np.searchsorted(fans, ends * count + (keys + edges.relations) % count)
+    back = places_in_sorted(fans, ends * np.int64(count) + (keys + edges.relations) % count)
     first_fan = np.searchsorted(fans, np.arange(edges.entities + 1) * count)
     first_edge = np.append(firsts, len(keys))
     sizes = np.diff(first_edge)
     directness = ((np.repeat(sizes, sizes) * sizes[back]) ** -0.5).astype(np.float32)
     parts = (own.astype(np.int32) for own in (first_fan, first_edge, fans % count, ends, back))
     return Fans._make([*parts, directness, count])
+
+
+def _by_subject(edges: Edges) -> tuple[Ints, Ints]:
+    """Each edge's (subject, relation) as one number, and its end."""
+    subjects, relations, ends = edges.listed()
+    numbers = (subjects * np.int64(2 * edges.relations) + relations) * edges.entities + ends
+    numbers.sort()
+    return numbers // edges.entities, (numbers % edges.entities).astype(np.int32)
 
 
 @inlined

@@ -43,7 +43,7 @@ class Scrutiny:
         weights = 1 + 1 / (1 + mentions[:, 2] / HALF_WEIGHT_AT)
         self._mentions = scipy.sparse.csr_array((weights, mentions[:, :2].T), (size, size))
         subjects, relations, answers = edges.listed()
-        _, pair, links = np.unique(subjects * size + answers, False, True, True)
+        _, pair, links = np.unique(subjects * np.int64(size) + answers, False, True, True)
         self._sole = scipy.sparse.csr_array(
             (1.0 * (links[pair] == 1), (subjects, relations)), (size, 2 * edges.relations)
         )
