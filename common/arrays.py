@@ -9,12 +9,17 @@ from numpy.typing import NDArray
 Ints = NDArray[np.integer[Any]]
 Floats = NDArray[np.floating[Any]]
 Bools = NDArray[np.bool_]
-MANY_LOOK_UPS = 100_000
+MANY_LOOK_UPS, ROWS_PER_CHUNK = 100_000, 2**16
 
 
 def random_stream(seed: int, purpose: str, position: int = 0) -> np.random.Generator:
     """A generator that depends on its arguments alone, whatever was drawn before."""
     return np.random.default_rng([seed, zlib.crc32(purpose.encode()), position])
+
+
+def row_chunks(rows: int) -> list[slice]:
+    """For work on a large table whose intermediate results should not be as large."""
+    return [slice(first, first + ROWS_PER_CHUNK) for first in range(0, rows, ROWS_PER_CHUNK)]
 
 
 def unit_rows(vectors: Floats) -> Floats:

@@ -89,7 +89,7 @@ class EarlyStopping(keras.callbacks.Callback):
             self.model.stop_training = True
 
     def on_train_end(self, logs: Logs) -> None:
-        if self.record.best_weights:
+        if self.record.best_weights and self.record.best_epoch != len(self.record.rows):
             self.model.model.set_weights(self.record.best_weights)
 
 

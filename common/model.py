@@ -221,7 +221,8 @@ class GraphModel(keras.Model, Generic[A]):
     def _table_start(self, shape: tuple[int, int], dtype: str) -> Floats:
         rows, dim = shape[0], self.architecture.dim
         scale = self.architecture.entity_scale or (2 / (rows + dim)) ** 0.5
-        start = random_stream(self.seed, "table").standard_normal(shape, np.float32) * scale
+        start = random_stream(self.seed, "table").standard_normal(shape, np.float32)
+        start *= scale
         start[:, dim:] = 0
         return start
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import scipy.sparse
 
-from common.arrays import Bools, Floats, Ints, random_stream
+from common.arrays import Bools, Floats, Ints, random_stream, row_chunks
 from common.graph import Graph
 from common.word_vectors import look_up
 from common.words import word_bags
@@ -27,20 +27,28 @@ class TextVectors:
         With a `length`, the vectors are centred, scaled to it and added to the noise. Without, they
         are taken as they are, and unknown rows are drawn from N(0, 1 / (d - 1)).
         """
-        dim, vectors = noise.shape[1], self.vectors
-        reference = vectors[: self.trained][self.known[: self.trained]]
-        if length and len(reference):
-            mean = reference.mean(0, dtype=np.float64)
-            vectors, reference = (vectors - mean) * self.known[:, None], reference - mean
-        if vectors.shape[1] > dim:
-            _, directions = np.linalg.eigh(reference.T @ reference)
-            vectors = vectors @ directions[:, -dim:]
-        vectors = np.pad(vectors, ((0, 0), (0, dim - vectors.shape[1])))
-        if length:
-            lengths = np.linalg.norm(vectors, axis=1, keepdims=True)
-            return noise + vectors * length / np.maximum(lengths, 1e-3)
-        unknown = random_stream(seed, "unnamed").normal(0, max(dim - 1, 1) ** -0.5, noise.shape)
-        return np.where(self.known[:, None], vectors, unknown)
+        dim, random = noise.shape[1], random_stream(seed, "unnamed")
+        (mean, axes), start = self._frame(dim, centred=bool(length)), np.empty_like(noise)
+        for rows in row_chunks(len(noise)):
+            known = self.known[rows, None]
+            vectors = ((self.vectors[rows] - mean) * known) @ axes
+            if length:
+                lengths = np.linalg.norm(vectors, axis=1, keepdims=True)
+                start[rows] = noise[rows] + vectors * length / np.maximum(lengths, 1e-3)
+            else:
+                unknown = random.normal(0, max(dim - 1, 1) ** -0.5, vectors.shape)
+                start[rows] = np.where(known, vectors, unknown)
+        return start
+
+    def _frame(self, dim: int, centred: bool) -> tuple[Floats, Floats]:
+        """The origin, and the matrix that pads a vector to `dim` or takes its main axes."""
+        reference = self.vectors[: self.trained][self.known[: self.trained]]
+        width = reference.shape[1]
+        mean = reference.mean(0, np.float64) if centred and len(reference) else np.zeros(width)
+        if width <= dim:
+            return mean, np.eye(width, dim)
+        reference -= mean
+        return mean, np.linalg.eigh((reference.T @ reference).astype(float))[1][:, -dim:]
 
 
 def mean_start(
@@ -49,8 +57,13 @@ def mean_start(
     """For each row, the mean of the starts of those texts that it has."""
     known = np.array([text.known for text in texts])
     weights = (known | ~known.any(0))[..., None]
-    starts = np.array([text.start(noise, length, seed) for text in texts])
-    return (weights * starts).sum(0) / weights.sum(0)
+    starts = (text.start(noise, length, seed) for text in texts)
+    total = next(starts)
+    total *= weights[0]
+    for weight, start in zip(weights[1:], starts, strict=True):
+        total += weight * start
+    total /= weights.sum(0)
+    return total
 
 
 class NameVectors:

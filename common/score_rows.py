@@ -78,19 +78,20 @@ class ScoreRows:
 
     def best(self, count: int, temperature: float, among: Ints | None = None) -> Best:
         """In one walk. Entities outside `among` score -inf, but count in the totals."""
-        tops, entities, totals = [], [], []
+        count, totals = count if among is None else min(count, len(among)), []
         for first, scores in self.blocks():
             totals.append(_log_totals(scores, temperature))
             if among is not None:
                 scores = tf.where(_marks(among - first, scores.shape[1]), scores, -np.inf)
-            values, places = top_k(scores, count if among is None else min(count, len(among)))
-            tops.append(values)
-            entities.append(first + places)
-        if len(tops) == 1:
-            return Best(tops[0], entities[0], totals[0])
-        order = np.argsort(-np.hstack(tops), kind="stable")[:, :count]
-        merged = (np.take_along_axis(np.hstack(parts), order, 1) for parts in (tops, entities))
-        return Best._make([*merged, _log_sum(totals)])
+            if not first:
+                tops, entities = top_k(scores, count)
+                continue
+            is_full = tops.shape[1] == count and tops.min() > -np.inf
+            values, places = _above(scores, tops[:, -1]) if is_full else top_k(scores, count)
+            both = np.hstack([tops, values]), np.hstack([entities, first + places])
+            order = np.argsort(-both[0], kind="stable")[:, :count]
+            tops, entities = (np.take_along_axis(part, order, 1) for part in both)
+        return Best(tops, entities, _log_sum(totals))
 
     def _changed(self, blocks: Callable[[], Blocks], at: Callable[[Ints], Floats]) -> "ScoreRows":
         return ScoreRows.of(next(blocks())[1]) if self.is_held else ScoreRows(blocks, at)
@@ -107,6 +108,17 @@ def places_within(places: Ints, first: int, scores: tf.Tensor) -> tuple[Bools, I
     """Which places lie in a block, and where in it."""
     own = (first <= places[:, 1]) & (places[:, 1] < first + scores.shape[1])
     return own, places[own] - [0, first]
+
+
+def _above(scores: tf.Tensor, floors: Floats) -> tuple[Floats, Ints]:
+    """Each row's few scores above its floor, and their places. -inf fills the shorter rows."""
+    places = tf.where(scores > floors[:, None]).numpy()
+    rows = places[:, 0]
+    turns = np.arange(len(rows)) - np.searchsorted(rows, rows)
+    shape = (len(floors), turns.max(initial=0) + 1)
+    values, columns = np.full(shape, -np.inf, np.float32), np.zeros(shape, int)
+    values[rows, turns], columns[rows, turns] = tf.gather_nd(scores, places), places[:, 1]
+    return values, columns
 
 
 def _marks(columns: Ints, width: int) -> Bools:

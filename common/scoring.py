@@ -1,8 +1,5 @@
 """The protocol that everything downstream of a model sees: ids in, a block of scores out."""
 
-from collections.abc import Callable
-from functools import partial
-from operator import itemgetter
 from typing import Any, Protocol
 
 import numpy as np
@@ -25,7 +22,7 @@ from common.tables import FreeTable
 FLOATS_PER_BLOCK = 2**24
 MOST_QUERIES_PER_BLOCK = 512
 #: On a large graph, so many share each pass over the table, which then costs arithmetic alone.
-QUERIES_PER_WALK = 128
+QUERIES_PER_WALK = 256
 # [blocks, block size] for scoring triples, with many and with few triples to a relation.
 WIDE_BLOCKS, SINGLE_BLOCKS = (16, 128), (128, 1)
 
@@ -87,23 +84,21 @@ class ModelScorer:
     def _walked(self, query: tuple[Any, ...], width: int) -> ScoreRows:
         entities = self.model.table.entities
 
-        def scores_of(ids: Ints, pick: Callable[[tf.Tensor], tf.Tensor]) -> tf.Tensor:
-            features = None if self._features is None else pick(self._features)
-            candidates = Entities(tf.constant(ids, tf.int32), pick(self._vectors), features)
-            return self._score_candidates(query, candidates)
+        def scores_of(ids: Ints) -> tf.Tensor:
+            return self._score_candidates(
+                query, ids.astype(np.int32), self._vectors, self._features
+            )
 
         def blocks() -> Blocks:
             for first in range(0, entities, width):
-                end = min(first + width, entities)
-                yield first, scores_of(np.arange(first, end), itemgetter(slice(first, end)))
+                yield first, scores_of(np.arange(first, min(first + width, entities)))
 
         def at(places: Ints) -> Floats:
             """By a product of a block's shape, so that it rounds as the blocks do."""
             distinct, columns = np.unique(places[:, 1], return_inverse=True)
             found = np.empty(len(places), np.float32)
             for first in range(0, len(distinct), width):
-                ids = np.resize(distinct[first : first + width], width)
-                scores = scores_of(ids, partial(tf.gather, indices=ids))
+                scores = scores_of(np.resize(distinct[first : first + width], width))
                 own, inside = places_within(np.column_stack([places[:, 0], columns]), first, scores)
                 found[own] = tf.gather_nd(scores, inside)
             return found
@@ -144,7 +139,11 @@ class ModelScorer:
         return self.model.ask(Entities(ids, tf.gather(vectors, ids)), relations, None)[:3]
 
     @tf.function(jit_compile=True, autograph=False)
-    def _score_candidates(self, query: tuple[Any, ...], candidates: Entities) -> tf.Tensor:
+    def _score_candidates(
+        self, query: tuple[Any, ...], ids: tf.Tensor, vectors: tf.Tensor, features: tf.Tensor | None
+    ) -> tf.Tensor:
+        own_features = None if features is None else tf.gather(features, ids)
+        candidates = Entities(ids, tf.gather(vectors, ids), own_features)
         return self.model.score(Query(*query), candidates)[:, 0]
 
     @tf.function(jit_compile=True, autograph=False)

@@ -47,7 +47,7 @@ def build_model(job: Job) -> GraphModel[Any]:
     dim, relation_text = model.architecture.dim, None
     of_names = names and (names.words() if settings.table == "words" else names.entities())
     if texts := [text for text in (of_names, job.text.descriptions) if text]:
-        start = model.table.kernel.numpy().copy()
+        start = model.table.kernel.numpy()
         start[:, :dim] = mean_start(texts, start[:, :dim], settings.word_length, job.seed)
         model.table.kernel.assign(start)
     if settings.unit_entities and settings.table != "words":

@@ -4,11 +4,12 @@ import numpy as np
 
 from common.arrays import Floats, Ints
 from common.completion import Completer
-from common.graph import Split
+from common.graph import Graph, Split
 from common.logistic import reliability
 from common.plausibility import Plausibility, claims
 from common.probability import Probability, judged_answers, sample_questions
 from common.questions import EntityQuestions, RelationQuestions
+from common.score_rows import MOST_HELD_ENTITIES
 from common.scoring import Scorer
 from experiments.evaluation import Judge, plausibility_of
 from experiments.run_folder import Calibration
@@ -47,7 +48,7 @@ def calibrate_rankings(judge: Judge, model: Scorer) -> dict[str, Floats]:
     graph, questions = judge.graph, EntityQuestions(judge.scorer, judge.graph)
     if not len(missing := graph.missing.facts):
         return {}
-    known, most = questions.index(graph.train.facts), _affordable(model)
+    known, most = questions.index(graph.train.facts), _affordable(model, graph)
     probability = Probability.fit(questions, known, questions.index(missing), most)
     completer = Completer(questions, known, known, probability.temperature)
     relations = graph.targets or range(len(graph.relations))
@@ -63,7 +64,7 @@ def calibration_bins(
     known = questions.index(given)
     if calibration.entities is not None and len(new := rows.facts[~known.contains(rows.facts)]):
         probability, missing = Probability(calibration.entities), questions.index(new)
-        asked = sample_questions(missing, _affordable(model))
+        asked = sample_questions(missing, _affordable(model, graph))
         answers, truth = judged_answers(
             questions, asked, known, missing, SHOWN, probability.temperature
         )
@@ -78,5 +79,7 @@ def calibration_bins(
     return bins
 
 
-def _affordable(model: Scorer) -> int:
+def _affordable(model: Scorer, graph: Graph) -> int:
+    if len(graph.entities) > MOST_HELD_ENTITIES:  # whose blocks are large, whatever they cost
+        return FEWEST_QUESTIONS
     return max(BLOCKS * model.queries_per_block, FEWEST_QUESTIONS)

@@ -1,5 +1,6 @@
 """One training run, from a checked job to a finished folder."""
 
+import gc
 import shlex
 import time
 from collections.abc import Iterator
@@ -15,6 +16,7 @@ from common.errors import Diverged, UserError, WorkerLost
 from common.model import GraphModel
 from common.projector import write_projector
 from common.reading.tables import FRAME
+from common.scoring import ModelScorer
 from experiments.conclusion import Conclusion, complete_stored
 from experiments.evidence import gather_grounds
 from experiments.fitting import Callbacks, Fitting
@@ -41,32 +43,37 @@ def run_job(
     with _explaining(job, folder, test, histograms), writing_to(folder.path):
         folder.check(job, resume)
         if not folder.finished or _has_epochs_to_add(job, folder):
-            fitting = Fitting(job, folder.path, began)
-            was_refitted = folder.refitted
-            folder.begin(job)
-            if was_refitted:  # its model had to go, and a kill must not leave the run without one
-                folder.write_model(fitting.model)
-            if not fitting.record.rows:
-                folder.write_model(fitting.model, START)
-            with _keeping_best(fitting.model, fitting.record, folder):
-                fitting.fit(job.settings.epochs, histograms, callbacks)
-                folder.write_model(fitting.model)
-            write_projector(folder.path / "tensorboard" / "train", fitting.model, job.graph)
-            conclusion = Conclusion(job, folder, fitting.scorer)
+            scorer, effort = _train(job, folder, began, histograms, callbacks)
+            gc.collect()  # the examples and the optimiser's state make room for the evidence
+            conclusion = Conclusion(job, folder, scorer)
             figures = conclusion.compare() if as_trial else conclusion.complete({}, test)
-            folder.write_metrics(figures | _effort(fitting, began))
+            effort["seconds"]["total"] += time.perf_counter() - began
+            folder.write_metrics(figures | effort)
         elif not as_trial:
             complete_stored(job, folder, test)
         if job.refit and (not folder.refitted or folder.refit_checkpoint.exists()):
             _refit(job, folder, histograms)
 
 
-def _effort(fitting: Fitting, began: float) -> dict[str, Any]:
+def _train(
+    job: Job, folder: RunFolder, began: float, histograms: bool, callbacks: Callbacks
+) -> tuple[ModelScorer, dict[str, Any]]:
+    """The best epoch's scorer, and the effort. Its total seconds are those of earlier calls."""
+    fitting = Fitting(job, folder.path, began)
+    was_refitted = folder.refitted
+    folder.begin(job)
+    if was_refitted:  # its model had to go, and a kill must not leave the run without one
+        folder.write_model(fitting.model)
+    if not fitting.record.rows:
+        folder.write_model(fitting.model, START)
+    with _keeping_best(fitting.model, fitting.record, folder):
+        fitting.fit(job.settings.epochs, histograms, callbacks)
+        folder.write_model(fitting.model)
+    write_projector(folder.path / "tensorboard" / "train", fitting.model, job.graph)
     record, epochs = fitting.record, len(fitting.record.rows)
-    total = record.earlier_seconds + time.perf_counter() - began
-    return {
+    return fitting.scorer, {
         "epochs": {"trained": epochs, "kept": record.best_epoch or epochs},
-        "seconds": {"train": fitting.seconds, "total": total},
+        "seconds": {"train": fitting.seconds, "total": record.earlier_seconds},
         "examples_per_second": fitting.examples / fitting.seconds,
     }
 

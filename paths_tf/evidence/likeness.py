@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from common.arrays import Floats, Ints, unit_rows
+from common.arrays import Floats, Ints, row_chunks, unit_rows
 from paths_tf.evidence.fans import Fans, edges_by, inverse, stride
 from paths_tf.evidence.kernels import compiled, inlined
 
@@ -14,12 +14,15 @@ LIKENESSES = ("cosine", "answer_best", "answer_mean", "subject_best", "subject_m
 
 def directions(vectors: Floats, trained: int) -> Floats:
     """Unit vectors along the main axes of the first `trained` rows, in half precision."""
-    vectors = unit_rows(vectors)
-    sample = vectors[: trained : trained // MOST_FITTED_ROWS + 1]
+    sample = unit_rows(vectors[: trained : trained // MOST_FITTED_ROWS + 1])
     centre = sample.mean(0)
     _, axes = np.linalg.eigh((sample - centre).T @ (sample - centre))
-    reduced = (vectors - centre) @ axes[:, -DIM:]
-    return unit_rows(reduced * vectors.any(axis=1, keepdims=True)).astype(np.float16)
+
+    def reduced(rows: Floats) -> Floats:
+        along = (unit_rows(rows) - centre) @ axes[:, -DIM:]
+        return unit_rows(along * rows.any(axis=1, keepdims=True)).astype(np.float16)
+
+    return np.concatenate([reduced(vectors[rows]) for rows in row_chunks(len(vectors))])
 
 
 @compiled

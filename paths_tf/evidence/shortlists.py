@@ -11,7 +11,7 @@ import tensorflow as tf
 
 from common.arrays import Bools, Floats, Ints
 from common.errors import require_finite
-from common.score_rows import ScoreRows
+from common.score_rows import MOST_HELD_ENTITIES, ScoreRows
 from common.scoring import ModelScorer
 from paths_tf.evidence.grounds import Grounds
 
@@ -72,6 +72,8 @@ class Shortlister:
     @property
     def questions_per_block(self) -> int:
         """A question costs several times the model's, and a block should cost about the same."""
+        if self.grounds.edges.entities > MOST_HELD_ENTITIES:  # then the model's pass costs most
+            return self.scorer.queries_per_block
         return min(self.scorer.queries_per_block, MOST_QUESTIONS_PER_BLOCK)
 
     def of_questions(self, questions: Ints) -> Shortlists:
