@@ -14,10 +14,10 @@ from experiments.reproduction.tables import CLASSIFIED_SETS, Row, Table
 SECONDS = {"hyper": 110, "hyper-plus": 110, "conve": 200, "neural-lp": 120, "er-mlp": 80, "ntn": 30}
 USUAL_SECONDS, PATH_SECONDS, EVIDENCE_SECONDS = 55, 190, 60
 FACTORS = {"wn18rr": 1, "fb15k-237": 1.1, "wn18": 1.2, "fb15k": 2.7, "wordnet": 1, "freebase": 1.4}
-OF_SMALL_SETS = 0.2
+OF_SMALL_SETS, EXACT_OF_SMALL_SETS = 0.2, 0.007
 #: The same for another recipe, in place of the model's seconds.
 RECIPE_SECONDS = {"best": 420, "paper": 30_000, "ntn paper": 45, "ntn paper-baseline": 30}
-PATH_PAPER_SECONDS = 1500
+PATH_PAPER_SECONDS, PAPER_EPOCHS = 1500, 500
 
 
 @dataclass(frozen=True)
@@ -44,8 +44,11 @@ class Cell:
             seconds = SECONDS.get(model, USUAL_SECONDS)
         else:
             seconds = RECIPE_SECONDS.get(f"{model} {self.recipe}") or RECIPE_SECONDS[self.recipe]
+        if is_exact := (self.recipe == "paper" and model.startswith("hyper")):
+            seconds *= float(self.settings.get("epochs", PAPER_EPOCHS)) / PAPER_EPOCHS
+        of_small_sets = EXACT_OF_SMALL_SETS if is_exact else OF_SMALL_SETS
         seconds += EVIDENCE_SECONDS * self.evidence
-        return seconds * FACTORS.get(self.data, OF_SMALL_SETS)
+        return seconds * FACTORS.get(self.data, of_small_sets)
 
 
 def cells_of(

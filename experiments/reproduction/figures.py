@@ -31,7 +31,7 @@ def figures_of(table: Table, cells: Sequence[Cell], seeds: int, out: Path) -> pd
         seconds=("seconds", "mean"),
     )
     if table.is_ablation:
-        alike = figures.groupby(["data", "model", "measure"])["measured"]
+        alike = figures.groupby(["data", "model", "recipe", "measure"])["measured"]
         figures["change"] = (figures["measured"] - alike.transform("first")).mask(
             alike.cumcount() == 0
         )

@@ -10,6 +10,7 @@ from hyper_tf.recipes import PLUS
 
 CLASSIFIED_SETS, HARDER_SETS = ("wordnet", "freebase"), ("wn18rr", "fb15k-237")
 WORD_MEANS = {"table": "words"}
+SHORT_PAPER = {"epochs": 60, "validate_every": 10}
 
 
 @dataclass(frozen=True)
@@ -40,8 +41,11 @@ class Table:
         return self.measures == tuple(PATH_MEASURES)
 
 
-def _ablated(label: str, **settings: Any) -> Row:
-    return Row(label, "hyper", settings=settings)
+def _ablated(label: str, in_fast_too: bool = True, **settings: Any) -> tuple[Row, ...]:
+    """`fast` starts its weights at a scale that needs the query norm, so it keeps that."""
+    exact = Row(label, "hyper", settings=settings | SHORT_PAPER, recipe="paper", data=("kinship",))
+    sampled = Row(label, "hyper", settings=settings, recipe="fast", data=("fb15k-237",))
+    return (exact, sampled) if in_fast_too else (exact,)
 
 
 def _without_and_with_words(name: str, model: str, data: tuple[str, ...]) -> tuple[Row, Row]:
@@ -117,14 +121,14 @@ TABLES = {
     ),
     "ablation-hyper": Table(
         "What each of HypER+'s changes to HypER is worth",
-        ("fb15k-237",),
+        ("kinship", "fb15k-237"),
         ("mrr", "hits@1", "hits@10"),
         (
-            _ablated("HypER"),
-            _ablated("relation norm", relation_norm=True),
-            _ablated("relation dropout", relation_dropout=0.2),
-            _ablated("no query norm", query_norm=False, hidden_dropout_last=True),
-            _ablated("all three", **PLUS, relation_dropout=0.2),
+            *_ablated("HypER"),
+            *_ablated("relation norm", relation_norm=True),
+            *_ablated("relation dropout", relation_dropout=0.2),
+            *_ablated("no query norm", False, query_norm=False, hidden_dropout_last=True),
+            *_ablated("all three", False, **PLUS, relation_dropout=0.2),
         ),
         is_ablation=True,
     ),

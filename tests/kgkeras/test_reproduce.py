@@ -87,7 +87,9 @@ def test_figures_stand_beside_the_published_ones_that_used_the_same_text(tmp_pat
 
 def test_an_ablation_gives_each_rows_change(tmp_path):
     figures = stored("ablation-hyper", tmp_path, "wn18", lambda cell, _: len(cell.settings) / 10)
-    assert figures["change"][1:].tolist() == pytest.approx([0.1, 0.1, 0.2, 0.4])
+    changes = figures.dropna(subset="change").groupby("recipe")["change"].apply(list)
+    assert changes["paper"] == pytest.approx([0.1, 0.1, 0.2, 0.4])
+    assert changes["fast"] == pytest.approx([0.1, 0.1])
     assert figures["published"].isna().all()
 
 
