@@ -17,7 +17,7 @@ setup(
     description="Find the facts that a knowledge graph is missing, with TensorFlow and Keras.",
     long_description=Path(__file__).with_name("README.md").read_text("utf-8"),
     long_description_content_type="text/markdown",
-    python_requires=">=3.11",
+    python_requires=">=3.14",
     packages=find_packages(
         include=[f"{name}*" for name in PACKAGES], exclude=["experiments.benchmarks*"]
     ),

@@ -29,7 +29,7 @@ class Completions(NamedTuple):
     triples: Ints
     priorities: Floats
 
-    def only(self, chosen: Ints) -> "Completions":
+    def only(self, chosen: Ints) -> Completions:
         return Completions(self.answers.only(chosen), self.triples[chosen], self.priorities[chosen])
 
 

@@ -1,7 +1,5 @@
 """Models whose query vector lies in entity space, and so can take a further step."""
 
-from typing import TypeVar
-
 import numpy as np
 import tensorflow as tf
 
@@ -11,10 +9,8 @@ from common.dropout import Training
 from common.model import Entities, Query
 from common.settings import ComposableArchitecture
 
-C = TypeVar("C", bound=ComposableArchitecture)
 
-
-class ComposableModel(DotModel[C]):
+class ComposableModel[C: ComposableArchitecture](DotModel[C]):
     """A subclass writes `identity`, `move` and `transposed`.
 
     Unlike in most of these models' papers, a relation's inverse has weights of its own.
@@ -68,7 +64,7 @@ class ComposableModel(DotModel[C]):
         return noise + settings.relation_identity * identity
 
 
-class TrilinearModel(ComposableModel[C]):
+class TrilinearModel[C: ComposableArchitecture](ComposableModel[C]):
     """The score is also `pair_vectors` times the relation's vector, so it can rank relations."""
 
     def relation_factor(self, query: Query) -> tf.Tensor:

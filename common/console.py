@@ -1,12 +1,10 @@
 """Messages and progress go to standard error, which leaves standard output to results."""
 
 from collections.abc import Iterable
-from typing import TypeVar
 
 from rich.console import Console
 from rich.progress import track
 
-T = TypeVar("T")
 FEWEST_TRACKED = 20
 
 # Labels and paths are users' text, never markup.
@@ -17,7 +15,7 @@ def say(message: str) -> None:
     console.print(message, soft_wrap=True)
 
 
-def tracked(steps: Iterable[T], total: int, description: str) -> Iterable[T]:
+def tracked[T](steps: Iterable[T], total: int, description: str) -> Iterable[T]:
     """A passing progress bar for long work on a terminal."""
     if total < FEWEST_TRACKED or not console.is_interactive:
         return steps

@@ -5,7 +5,6 @@ import unicodedata
 from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
-from typing import TypeAlias
 
 import pandas as pd
 from pydantic import TypeAdapter
@@ -26,7 +25,7 @@ from common.reading.triples import Triples, read_pairs, read_triples
 from common.settings import Strict
 from common.splitting import hold_out
 
-Data: TypeAlias = str | Path | pd.DataFrame
+type Data = str | Path | pd.DataFrame
 
 
 class Descriptions(Source):

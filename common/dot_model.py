@@ -1,7 +1,5 @@
 """Models whose score is a query vector times the answer's, and their further losses."""
 
-from typing import TypeVar
-
 import numpy as np
 import tensorflow as tf
 
@@ -10,13 +8,12 @@ from common.dropout import Training
 from common.model import Entities, GraphModel, Query, products
 from common.settings import DotArchitecture
 
-D = TypeVar("D", bound=DotArchitecture)
 EXCLUDED = -1e9
 # Lets the relation head learn at the rate that suits the other weights.
 HEAD_GAIN = 10
 
 
-class DotModel(GraphModel[D]):
+class DotModel[D: DotArchitecture](GraphModel[D]):
     """Adds three losses for each fact, each weighted by the setting of its name.
 
     - `n3` (Lacroix, Usunier and Obozinski, 2018): the sum of |x|^3 over the score's `factors`.

@@ -35,10 +35,10 @@ class Split:
     def facts(self) -> Ints:
         return self.triples[self.truth]
 
-    def __getitem__(self, chosen: Ints | Bools | slice) -> "Split":
+    def __getitem__(self, chosen: Ints | Bools | slice) -> Split:
         return Split(self.triples[chosen], self.truth[chosen])
 
-    def __add__(self, other: "Split") -> "Split":
+    def __add__(self, other: Split) -> Split:
         triples = np.concatenate([self.triples, other.triples])
         return Split(triples, np.concatenate([self.truth, other.truth]))
 

@@ -1,7 +1,7 @@
 """The model contract: score queries against candidates, in blocks that share a relation."""
 
 from collections.abc import Mapping
-from typing import Any, ClassVar, Generic, NamedTuple, Self, TypeVar
+from typing import Any, ClassVar, NamedTuple, Self
 
 import keras
 import numpy as np
@@ -14,7 +14,6 @@ from common.space import Space
 from common.tables import EntityTable, FreeTable
 from common.weights import Start, new_weight
 
-A = TypeVar("A", bound=Architecture)
 # Matrix products run a fifth faster at 208 columns than at 201, so zeros follow the bias.
 LANES = 16
 
@@ -73,7 +72,7 @@ def per_query(values: tf.Tensor) -> tf.Tensor:
     return values[:, None] if values.shape.rank == 2 else values
 
 
-class GraphModel(keras.Model, Generic[A]):
+class GraphModel[A: Architecture](keras.Model):
     """Base of all models. A subclass writes `create_weights` and `query_vectors`.
 
     Called on integer triples [n, 3], it gives their scores [n]; higher is more plausible.

@@ -99,11 +99,11 @@ class Answers(NamedTuple):
     log_room: Floats
     known_counts: Ints
 
-    def only(self, chosen: Ints | Bools) -> "Answers":
+    def only(self, chosen: Ints | Bools) -> Answers:
         return Answers._make(part[chosen] for part in self)
 
     @staticmethod
-    def joined(*parts: "Answers") -> "Answers":
+    def joined(*parts: Answers) -> Answers:
         none, nothing = np.zeros(0, int), np.zeros(0, np.float32)
         empty = Answers(none, none.reshape(0, 3), nothing, nothing, nothing, none)
         return Answers._make(map(np.concatenate, zip(empty, *parts, strict=True)))

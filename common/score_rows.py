@@ -37,7 +37,7 @@ class ScoreRows:
     is_held: bool = False
 
     @staticmethod
-    def of(scores: tf.Tensor) -> "ScoreRows":
+    def of(scores: tf.Tensor) -> ScoreRows:
         return ScoreRows(
             lambda: iter([(0, scores)]), lambda places: tf.gather_nd(scores, places).numpy(), True
         )
@@ -45,7 +45,7 @@ class ScoreRows:
     def whole(self) -> tf.Tensor:
         return tf.concat([scores for _, scores in self.blocks()], 1)
 
-    def replaced(self, places: Ints, values: Floats) -> "ScoreRows":
+    def replaced(self, places: Ints, values: Floats) -> ScoreRows:
         """With other values in these places. If one is listed twice, `at` cannot be used."""
 
         def blocks() -> Blocks:
@@ -61,10 +61,10 @@ class ScoreRows:
 
         return self._changed(blocks, at)
 
-    def without(self, places: Ints) -> "ScoreRows":
+    def without(self, places: Ints) -> ScoreRows:
         return self.replaced(places, np.full(len(places), -np.inf, np.float32))
 
-    def scaled(self, factor: float, shifts: Floats) -> "ScoreRows":
+    def scaled(self, factor: float, shifts: Floats) -> ScoreRows:
         """Each row times `factor`, plus its shift."""
         scale = np.float32(factor)
         return self._changed(
@@ -88,12 +88,12 @@ class ScoreRows:
                 continue
             is_full = tops.shape[1] == count and tops.min() > -np.inf
             values, places = _above(scores, tops[:, -1]) if is_full else top_k(scores, count)
-            both = np.hstack([tops, values]), np.hstack([entities, first + places])
-            order = np.argsort(-both[0], kind="stable")[:, :count]
-            tops, entities = (np.take_along_axis(part, order, 1) for part in both)
+            tops, entities = np.hstack([tops, values]), np.hstack([entities, first + places])
+            kept = np.arange(len(tops))[:, None], np.argsort(-tops, kind="stable")[:, :count]
+            tops, entities = tops[kept], entities[kept]
         return Best(tops, entities, _log_sum(totals))
 
-    def _changed(self, blocks: Callable[[], Blocks], at: Callable[[Ints], Floats]) -> "ScoreRows":
+    def _changed(self, blocks: Callable[[], Blocks], at: Callable[[Ints], Floats]) -> ScoreRows:
         return ScoreRows.of(next(blocks())[1]) if self.is_held else ScoreRows(blocks, at)
 
 

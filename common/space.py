@@ -16,7 +16,7 @@ class Interval:
     log: bool = False
 
     @classmethod
-    def around(cls, value: float, factor: float) -> "Interval":
+    def around(cls, value: float, factor: float) -> Interval:
         return cls(short(value / factor), short(value * factor), log=True)
 
     def __str__(self) -> str:
@@ -28,7 +28,7 @@ class Options:
     values: tuple[Any, ...]
 
     @classmethod
-    def multiples(cls, value: int, *factors: float) -> "Options":
+    def multiples(cls, value: int, *factors: float) -> Options:
         return cls(tuple(sorted({max(1, round(value * factor)) for factor in factors})))
 
     def __str__(self) -> str:

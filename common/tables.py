@@ -41,7 +41,7 @@ class EntityTable(keras.layers.Layer):
     def all_vectors(self, training: Training | None = None) -> tf.Tensor:
         return self.call(tf.range(self.entities))
 
-    def miniature(self, relations: int) -> "EntityTable":
+    def miniature(self, relations: int) -> EntityTable:
         """A table of one entity, whose other trainable weights are as this one's would be."""
         return FreeTable(1)
 

@@ -5,14 +5,13 @@ import os
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from enum import IntEnum
-from typing import Any, Self, TypeVar
+from typing import Any, Self
 
 import tensorflow as tf
 
 from common.console import say
 from common.errors import UserError, WorkerLost
 
-T = TypeVar("T")
 DETAILS = 3
 LOST = (tf.errors.UnavailableError, tf.errors.AbortedError, tf.errors.CancelledError)
 
@@ -56,7 +55,7 @@ class Team:
             cause = str(error).splitlines()[0]
             raise UserError(f"The workers of TF_CONFIG could not meet: {cause}") from error
 
-    def run(self, function: Callable[[Any], T], values: Sequence[Any]) -> Sequence[T]:
+    def run[T](self, function: Callable[[Any], T], values: Sequence[Any]) -> Sequence[T]:
         """On each of this worker's replicas, with its value. `function` may use collectives."""
         spread = self._strategy.experimental_distribute_values_from_function(
             lambda context: values[self.own.index(context.replica_id_in_sync_group)]

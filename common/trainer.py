@@ -128,7 +128,7 @@ class Trainer(keras.Model):
         )
 
     def apply_gradients(self, found: Gradients) -> dict[str, tf.Tensor]:
-        touched = [*map(tf.IndexedSlices, found.of_rows, found.rows)]
+        touched = [*map(tf.IndexedSlices, found.of_rows, found.rows, strict=True)]
         with self._scheduled_rate():
             self.table_update.step(touched, found.of_table, found.of_others, self._other_weights())
         self.mean_loss.update_state(found.loss)

@@ -73,7 +73,7 @@ class Job:
     given_paths: PathSplits | None = None
     #: What `--distribute` was given, and the devices that came of it.
     distribute: str | None = None
-    team: "Team | None" = None
+    team: Team | None = None
 
     @property
     def replicas(self) -> int:

@@ -137,7 +137,7 @@ class RunFolder:
             )
         return folder
 
-    def write_model(self, model: "GraphModel[Any]", stage: str = "") -> None:
+    def write_model(self, model: GraphModel[Any], stage: str = "") -> None:
         (self.path / stage).mkdir(exist_ok=True)
         with replacing(self.path / stage / "model.keras") as draft:
             model.save(draft)
@@ -201,7 +201,7 @@ class RunFolder:
         with self._reading(f"{split}_paths.npz") as path, np.load(path) as stored:
             return Paths(**stored)
 
-    def read_model(self, stage: str = "") -> "GraphModel[Any]":
+    def read_model(self, stage: str = "") -> GraphModel[Any]:
         kind = self.read_entry().kind
         if address := GRAPH_TABLES.get(self.read_settings().table):
             resolve(address)  # which registers it

@@ -21,7 +21,7 @@ class StoredRun:
         self.metrics: dict[str, Any] = folder.read_json("metrics.json") if folder.finished else {}
 
     @cached_property
-    def model(self) -> "GraphModel[Any]":
+    def model(self) -> GraphModel[Any]:
         return self.folder.read_model()
 
     @cached_property
@@ -37,11 +37,11 @@ class StoredRun:
         """Evidence serves only the task that it was fitted for."""
         return self.has_evidence and task == self.config["settings"]["task"]
 
-    def knowledge(self, task: Task, evidence: bool = True) -> "Knowledge":
+    def knowledge(self, task: Task, evidence: bool = True) -> Knowledge:
         return self._with_evidence if evidence and self.weighs_evidence(task) else self.alone
 
     @cached_property
-    def alone(self) -> "Knowledge":
+    def alone(self) -> Knowledge:
         scorer = resolve("common.scoring:ModelScorer")(self.model)
         if self.folder.calibrated or "calibration" in self.metrics:
             calibration = self.folder.read_calibration()
@@ -52,7 +52,7 @@ class StoredRun:
         return resolve("experiments.knowledge:Knowledge")(scorer, self.learned, calibration)
 
     @cached_property
-    def _with_evidence(self) -> "Knowledge":
+    def _with_evidence(self) -> Knowledge:
         alone = self.alone
         evidence = resolve("experiments.evidence:Evidence").read(self.folder, alone.graph)
         scorer = evidence.scorer(alone.scorer, alone.calibration)

@@ -16,7 +16,7 @@ FORMATS = [*VECTOR_WRITERS, "savedmodel"]
 OTHER_NAMES = {"npz": "numpy", "vec": "word2vec", "w2v": "word2vec", "saved_model": "savedmodel"}
 
 
-def export(run: "Run", path: Path, format: str | None, relations: bool, overwrite: bool) -> None:
+def export(run: Run, path: Path, format: str | None, relations: bool, overwrite: bool) -> None:
     kind = (format or path.suffix[1:]).lower()
     if (kind := OTHER_NAMES.get(kind, kind)) not in FORMATS:
         if format:

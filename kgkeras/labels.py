@@ -6,7 +6,6 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from functools import cached_property
 from pathlib import Path
-from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -22,7 +21,7 @@ from kgkeras.table_files import GUARD
 from paths_tf.settings import MOST_STEPS
 
 #: Labels, a file or table that lists some, or a text of labels between commas.
-Labels: TypeAlias = str | Path | pd.DataFrame | Iterable[str]
+type Labels = str | Path | pd.DataFrame | Iterable[str]
 # Each search for near labels reads them all.
 MOST_SUGGESTIONS, MOST_CHOICES = 20, 20
 LIST_HEADINGS = {"id", "name", "label", "entity", "entitie", "node", "candidate"}.union(

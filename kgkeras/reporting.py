@@ -68,7 +68,7 @@ def _load(path: str | Path, model: Model | None) -> Run:
     return load(path, model) if is_address(run.config["model"]) else run
 
 
-def _write_item(item: "Item", folder: Path) -> None:
+def _write_item(item: Item, folder: Path) -> None:
     from experiments.report import drawing, formats, items
 
     if isinstance(item, items.Plot):

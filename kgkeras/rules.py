@@ -38,7 +38,7 @@ def mined_rules(folder: RunFolder, graph: Graph, relations: Ints | None, top: in
 
 
 def learned_rules(
-    model: "GraphModel[Any]", graph: Graph, relations: Ints | None, top: int
+    model: GraphModel[Any], graph: Graph, relations: Ints | None, top: int
 ) -> pd.DataFrame:
     labels = graph.directed_labels
     rows = [

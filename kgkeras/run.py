@@ -58,7 +58,7 @@ class Run:
         return f"Run({str(self.path)!r})"
 
     @property
-    def model(self) -> "GraphModel[Any]":
+    def model(self) -> GraphModel[Any]:
         """The keras.Model. It takes the ids of `graph`."""
         return self.stored.model
 
@@ -314,14 +314,14 @@ class Run:
         vectors = self.model.comparable(self.embeddings().to_numpy())
         return Neighbours(np.ascontiguousarray(vectors), self.stored.learned)
 
-    def predictor(self, evidence: bool) -> "Predictor":
+    def predictor(self, evidence: bool) -> Predictor:
         if evidence not in self._predictors:
             predictor = resolve("kgkeras.prediction:Predictor")
             self._predictors[evidence] = predictor(self.stored.knowledge("ranking", evidence))
         return self._predictors[evidence]
 
     @cached_property
-    def path_answerer(self) -> "PathAnswerer":
+    def path_answerer(self) -> PathAnswerer:
         composing = self.model if self.config["paths"] else None
         return resolve("kgkeras.path_queries:PathAnswerer")(self.stored.alone, composing)
 

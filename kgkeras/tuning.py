@@ -17,6 +17,7 @@ from common.reading.options import DataOptions
 from common.reading.tables import FRAME
 from experiments.folders import new_folder
 from experiments.job import plan_job
+from experiments.memory import require_room
 from experiments.registry import Model, find_model, stored_entry
 from experiments.search.folder import OUTCOME, SearchFolder
 from experiments.search.plan import plan_search
@@ -88,6 +89,7 @@ def tune(
         SearchFolder(path).check(None)  # before the wait for the data
     given = DataOptions.of(options)
     job = plan_job(data, model, recipe, settings or {}, words, seed, descriptions, given)
+    require_room(job)
     plan = plan_search(job, settings or {}, space, ranges or {}, tuner, histograms)
     folder = SearchFolder(path or new_folder(job, "search"), job.model)
     folder.check(plan)

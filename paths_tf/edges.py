@@ -1,7 +1,7 @@
 """A graph's edges by relation, and the sets that paths reach along them."""
 
 from functools import cache
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,7 +12,6 @@ from paths_tf.paths import NO_STEP
 
 #: [entities, words]: bit q of an entity's row says whether it is in the set of query q.
 Sets = NDArray[np.uint32]
-Ids = TypeVar("Ids", int, Ints)
 WORD = 32
 ROWS_PER_GATHER = 2048
 
@@ -28,7 +27,7 @@ class Edges:
         self._bounds = np.searchsorted(asked[places], np.arange(2 * relations + 1))
         self._bundles = cache(self._bundle)
 
-    def inverse(self, relation: Ids) -> Ids:
+    def inverse[Ids: (int, Ints)](self, relation: Ids) -> Ids:
         return (relation + self.relations) % (2 * self.relations)
 
     def of(self, relation: int) -> tuple[Ints, Ints]:

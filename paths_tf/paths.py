@@ -23,7 +23,7 @@ class Paths:
         return cls(triples[:, 0], triples[:, 1:2], triples[:, 2])
 
     @classmethod
-    def joined(cls, *parts: "Paths") -> Self:
+    def joined(cls, *parts: Paths) -> Self:
         width = max(part.steps.shape[1] for part in parts)
         columns = zip(
             *((p.sources, widened(p.steps, width), p.targets) for p in parts), strict=True
@@ -33,14 +33,14 @@ class Paths:
     def __len__(self) -> int:
         return len(self.sources)
 
-    def __getitem__(self, chosen: Ints | Bools | slice) -> "Paths":
+    def __getitem__(self, chosen: Ints | Bools | slice) -> Paths:
         return Paths(self.sources[chosen], self.steps[chosen], self.targets[chosen])
 
     @property
     def is_edge(self) -> Bools:
         return widened(self.steps[:, -2:], 2)[:, 0] == NO_STEP
 
-    def backwards(self, relations: int) -> "Paths":
+    def backwards(self, relations: int) -> Paths:
         """From each target to its source, for a graph of this many undirected `relations`."""
         turned = self.steps[:, ::-1]
         order = np.argsort(turned != NO_STEP, axis=1, kind="stable")

@@ -3,7 +3,7 @@
 import datetime
 import io
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any
 
 import pandas as pd
 import pyarrow as pa
@@ -20,11 +20,11 @@ PARQUET = (".parquet", ".pq")
 #: The line of a DataFrame's or Parquet file's column names. Its rows count from 1.
 NAMES_LINE = 0
 
-Source: TypeAlias = str | Path | pd.DataFrame
+type Source = str | Path | pd.DataFrame
 
 
 def name_of(source: Source) -> str:
-    if not isinstance(source, Source):
+    if not isinstance(source, str | Path | pd.DataFrame):
         raise UserError(f"Give a path or a DataFrame, not a {type(source).__name__}.")
     return FRAME if isinstance(source, pd.DataFrame) else str(source)
 

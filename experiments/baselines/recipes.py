@@ -39,7 +39,7 @@ class Tuned:
         values["dim"] += values["dim"] % 2  # ComplEx needs halves
         return values | {"validate_every": math.ceil(values["epochs"] / 2), **self.fixed}
 
-    def changed(self, **ranges: tuple[float, float]) -> "Tuned":
+    def changed(self, **ranges: tuple[float, float]) -> Tuned:
         return replace(self, ranges={**self.ranges, **ranges})
 
 

@@ -1,7 +1,5 @@
 """TransE."""
 
-from typing import TypeVar
-
 import keras
 import numpy as np
 import tensorflow as tf
@@ -12,12 +10,11 @@ from common.model import Entities, Query, paired, per_query, products
 from common.settings import ComposableArchitecture
 from experiments.baselines.settings import TransEArchitecture
 
-C = TypeVar("C", bound=ComposableArchitecture)
 # Keeps the square root's gradient finite where the distance is zero.
 SMALLEST_SQUARE = 1e-6
 
 
-class Translation(ComposableModel[C]):
+class Translation[C: ComposableArchitecture](ComposableModel[C]):
     """A relation adds its vector."""
 
     def identity(self) -> Floats:

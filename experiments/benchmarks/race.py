@@ -36,10 +36,10 @@ class Result:
     def rate(self) -> float:
         return float(np.median(self.rates))
 
-    def divided_by(self, amount: float) -> "Result":
+    def divided_by(self, amount: float) -> Result:
         return Result(self.rates / amount, self.peak_bytes)
 
-    def times(self, other: "Result") -> float:
+    def times(self, other: Result) -> float:
         return float(np.median(self.rates / other.rates))
 
 

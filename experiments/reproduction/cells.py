@@ -39,7 +39,7 @@ class Cell:
     def expected_seconds(self) -> float:
         model = self.row.model
         if self.row.paths:
-            seconds = PATH_PAPER_SECONDS if self.recipe == "paper" else PATH_SECONDS
+            seconds: float = PATH_PAPER_SECONDS if self.recipe == "paper" else PATH_SECONDS
         elif self.recipe == "fast":
             seconds = SECONDS.get(model, USUAL_SECONDS)
         else:

@@ -80,7 +80,7 @@ class Worker(BaseTuner):
             outcome = replace(outcome, status="finished", score=score)
         except Hopeless as stop:
             outcome = replace(outcome, status="hopeless", score=stop.best, message=str(stop))
-        except (DiskFull, OSError):
+        except DiskFull, OSError:
             raise
         except Exception as error:
             traceback.print_exc()

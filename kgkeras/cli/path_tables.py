@@ -59,7 +59,9 @@ def print_path_answers(answers: pd.DataFrame, relations: Sequence[str]) -> None:
         columns=["proved", "guessed", "path", "path_names"], errors="ignore"
     ).assign(
         status=answers["proved"].map({True: "proved", False: "predicted"}),
-        path=list(map(route, answers.get("path_names", answers["path"]), answers["guessed"])),
+        path=list(
+            map(route, answers.get("path_names", answers["path"]), answers["guessed"], strict=True)
+        ),
     )
     print_answers(shown)
     if not answers["proved"].all():
@@ -70,7 +72,7 @@ def print_reconstruction(table: pd.DataFrame) -> None:
     def marked(best: list[str], correct: list[bool]) -> str:
         return ", ".join(as_text(own) + "*" * ok for own, ok in zip(best, correct, strict=True))
 
-    best = list(map(marked, table["best"], table["correct"]))
+    best = list(map(marked, table["best"], table["correct"], strict=True))
     print_answers(table.drop(columns="correct").assign(best=best))
     show("* Known facts prove this answer.")
 

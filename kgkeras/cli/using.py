@@ -154,9 +154,9 @@ def register(commands: Commands) -> None:
 
 def _answer(
     flags: Flags,
-    ask: "Callable[[kgkeras.Run], pd.DataFrame]",
+    ask: Callable[[kgkeras.Run], pd.DataFrame],
     empty: str = "",
-    printer: "Callable[[pd.DataFrame], None] | None" = None,
+    printer: Callable[[pd.DataFrame], None] | None = None,
 ) -> None:
     from common.console import say
     from kgkeras.cli.screen import print_answers

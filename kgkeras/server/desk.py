@@ -5,13 +5,12 @@ import time
 from collections import deque
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
-from typing import Any, TypeVar
+from typing import Any
 
 from common.questions import FEW_QUESTIONS
 from kgkeras.server.answers import Answerer, Question
 from kgkeras.server.schemas import Prediction
 
-T = TypeVar("T")
 #: How long a block waits for the clients of the last one to ask again.
 PATIENCE, GLANCE = 0.004, 0.0004
 
@@ -24,7 +23,7 @@ class Desk:
         self._waiting = deque[tuple[Question, Future[list[Prediction]]]]()
         self._expected = 1
 
-    async def call(self, work: Callable[..., T], *arguments: Any) -> T:
+    async def call[T](self, work: Callable[..., T], *arguments: Any) -> T:
         return await asyncio.wrap_future(self._thread.submit(work, *arguments))
 
     async def predict(self, question: Question) -> list[Prediction]:

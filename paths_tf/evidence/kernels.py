@@ -3,15 +3,14 @@
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import numba
 
-F = TypeVar("F", bound=Callable[..., Any])
 POOL = ThreadPoolExecutor(numba.config.NUMBA_NUM_THREADS, "evidence")  # type: ignore[attr-defined]
 
 
-def compiled(function: F) -> F:
+def compiled[F: Callable[..., Any]](function: F) -> F:
     """numba keeps the machine code, and sees a change only in the function's own file."""
     # Counting references to arrays would take half the time. Without it, none can be allocated.
     options: dict[str, Any] = {"_nrt": False, "nogil": True, "fastmath": True}
@@ -21,6 +20,6 @@ def compiled(function: F) -> F:
     return cast(F, kernel)
 
 
-def inlined(function: F) -> F:
+def inlined[F: Callable[..., Any]](function: F) -> F:
     """For a few lines within a hot loop, where a call would count references to every array."""
     return cast(F, numba.njit(function, inline="always"))

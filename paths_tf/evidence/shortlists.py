@@ -40,11 +40,11 @@ class Shortlists(NamedTuple):
     log_totals: Floats
     unlisted: Floats
 
-    def only(self, chosen: slice) -> "Shortlists":
+    def only(self, chosen: slice) -> Shortlists:
         return Shortlists._make(part[chosen] for part in self)
 
     @staticmethod
-    def joined(blocks: Iterator["Shortlists"], total: int) -> "Shortlists":
+    def joined(blocks: Iterator[Shortlists], total: int) -> Shortlists:
         """Filled in place, since the features may take half a gigabyte."""
         first, done = next(blocks), 0
         every = Shortlists._make(np.empty((total, *own.shape[1:]), own.dtype) for own in first)

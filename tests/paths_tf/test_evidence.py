@@ -172,7 +172,8 @@ def test_a_name_is_found_in_a_description_whatever_its_case_and_ending():
     wording = Wording.of(["Beagle", "hunting_dog", "dog", "cat"], ["Dogs: small ones", "", "", ""])
     starts, columns, values = wording.overlaps(np.array([0, 2]))
     beagle, dog = (
-        dict(zip(columns[own], values[own], strict=True)) for own in map(slice, starts, starts[1:])
+        dict(zip(columns[own], values[own], strict=True))
+        for own in map(slice, starts, starts[1:], strict=False)
     )
     name_in_description, description_in_name = 1, 2
     assert beagle[4 * 2 + description_in_name] == dog[4 * 0 + name_in_description] == 1

@@ -31,8 +31,9 @@ class Program:
         arrays: dict[str, Any] = {f"variable{i}": own for i, own in enumerate(self.variables)}
         arrays[f"variable{self.table}"] = self.variables[self.table].shape
         arrays |= {f"field{i}": own for i, own in enumerate(zip(*self.batches, strict=True))}
-        rest = {"text": np.bytes_(self.text), "batches": len(self.batches[0])}
-        np.savez_compressed(path, **vars(self) | rest | {"variables": len(self.variables)} | arrays)
+        arrays |= {"batches": len(self.batches[0]), "variables": len(self.variables)}
+        arrays["text"] = np.bytes_(self.text)
+        np.savez_compressed(path, **vars(self) | arrays)
 
     @classmethod
     def load(cls, path: Path) -> Self:
