@@ -47,7 +47,10 @@ class NTN(GraphModel[NTNArchitecture]):
         slopes, offsets = tf.split(query.vectors, [self.architecture.dim, 1], -1)
         hidden = tf.tanh(products(slopes, candidates.vectors, query.precision) + offsets)
         weights = tf.gather(self.slice_weights, query.relations % self.relations)
-        return tf.reduce_sum(weights[:, None, :, None] * hidden, 2)
+        weighted = weights[:, None, :, None] * hidden
+        if candidates.vectors.shape.rank == 2:  # along long rows, XLA's reduction takes twice this
+            return tf.add_n(tf.unstack(weighted, axis=2))
+        return tf.reduce_sum(weighted, 2)
 
     @property
     def floats_per_score(self) -> int:

@@ -7,8 +7,8 @@ import sys
 import tempfile
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass, field
-from typing import Any
+from dataclasses import dataclass, field, replace
+from typing import Any, Self
 
 import numpy as np
 
@@ -36,10 +36,10 @@ class Result:
     def rate(self) -> float:
         return float(np.median(self.rates))
 
-    def divided_by(self, amount: float) -> Result:
-        return Result(self.rates / amount, self.peak_bytes)
+    def divided_by(self, amount: float) -> Self:
+        return replace(self, rates=self.rates / amount)
 
-    def times(self, other: Result) -> float:
+    def times(self, other: Self) -> float:
         return float(np.median(self.rates / other.rates))
 
 
