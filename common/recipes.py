@@ -13,6 +13,8 @@ from common.settings import Task
 
 PAIRED_FALSE_SHARE = 0.4
 TYPED_SHARE = 0.9
+#: More than any benchmark has.
+MANY_FACTS = 500_000
 
 
 @dataclass(frozen=True)

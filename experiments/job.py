@@ -257,13 +257,11 @@ def _changed(base: Settings, overrides: Mapping[str, Any], graph: Graph) -> Sett
     for name in overrides:
         if condition := asked.condition_for(name):
             raise UserError(f"{name} has an effect only with {condition}.")
-    if base.table_update == "rows" and (
+    if base.table_update.startswith("rows") and (
         asked.objective == "exact" or asked.table_update == "dense"
     ):
-        # The rate of row-wise Adagrad would be far too high for Adam.
+        # The rate for touched rows would be far too high for dense Adam.
         values |= {"table_update": "dense", "table_rate": None}
-    if base.table_update == "rows-adam" and (asked.objective == "exact" or asked.l2):
-        values["table_update"] = "dense"
     settings = _validate(type(base), {**values, **overrides})
     if settings.task == "classification" and len(set(graph.aimed(graph.valid).truth)) < 2:
         raise UserError("task=classification needs both true and false validation triples.")

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-from common.recipes import Profile, Recipe
+from common.recipes import MANY_FACTS, Profile, Recipe
 from hyper_tf.sampled_recipe import NO_LINKED_PAIRS, Ranges, sampled_training
 
 PLUS = {"relation_norm": True, "query_norm": False, "hidden_dropout_last": True}
@@ -47,12 +47,18 @@ BEST: Ranges = {
 BEST_RESTATED: Ranges = {**FAST_RESTATED, "negatives": (1200, 2000), "epochs": (36, 15)}
 # A graph with few facts takes many epochs to fill its steps, and so needs dropout.
 WHEN_SMALL = {"input_dropout": 0.3, "hidden_dropout": 0.15}
+MOST_SLOWING = 0.01
 
 
 def sampled(ranges: Ranges, restated: Ranges, graph: Profile) -> dict[str, Any]:
     # Vectors that start from text have less far to go.
     table_rate = {"table_rate": (0.17 if graph.has_words else 0.3, 0.17)}
-    return sampled_training({**ranges, **table_rate}, restated, WHEN_SMALL, graph) | {
+    values = sampled_training({**ranges, **table_rate}, restated, WHEN_SMALL, graph)
+    # The shared weights move at every step, and a row only when it is drawn. On a large graph they
+    # would settle on popularity before the rows have learned anything.
+    slowing = min(1, max((MANY_FACTS / graph.triples) ** 2, MOST_SLOWING))
+    return values | {
+        "learning_rate": round(values["learning_rate"] * slowing, 6),
         "map_dropout": 0.0,
         "relu": False,
         "statistics": "graph",

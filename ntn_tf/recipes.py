@@ -3,7 +3,7 @@
 import math
 from typing import Any
 
-from common.recipes import Profile, Recipe
+from common.recipes import MANY_FACTS, Profile, Recipe
 
 STEPS, MOST_EPOCHS = 570, 100
 #: Beyond so many entities, a step would be spent mostly on the rows that it does not touch.
@@ -14,12 +14,13 @@ def fast(graph: Profile) -> dict[str, Any]:
     batch_size = min(4000, max(200, graph.triples // 20))
     steps_per_epoch = math.ceil(2 * graph.triples / batch_size)
     epochs = max(3, min(MOST_EPOCHS, STEPS // steps_per_epoch))
+    is_dense = graph.entities <= MOST_DENSE_ENTITIES
     return {
         "table": "words" if graph.has_words else "free",
         "screen_text": True,
         "word_length": 1.6,
         "entity_scale": 0.05,
-        "entity_dropout": 0.4,
+        "entity_dropout": 0.4 if graph.triples <= MANY_FACTS else 0.1,
         "identity": 0.3,
         "tensor_scale": 0.02,
         "objective": "margin",
@@ -30,8 +31,9 @@ def fast(graph: Profile) -> dict[str, Any]:
         "negatives": 50,
         "epochs": epochs,
         "learning_rate": 0.002,
-        "table_update": "dense" if graph.entities <= MOST_DENSE_ENTITIES else "rows-adam",
-        "table_rate": 0.005,
+        "table_update": "dense" if is_dense else "rows-adam",
+        # Dense Adam moves a row for many steps after one touch, so it needs less.
+        "table_rate": 0.005 if is_dense else 0.05,
         "fade_share": 1.0,
         "validate_every": 1 if graph.task == "classification" else math.ceil(epochs / 4),
         "patience": 5,
