@@ -18,3 +18,15 @@ def no_outside_data(tmp_path_factory):
         patch.delenv("KGKERAS_DATA", raising=False)
         patch.setenv("KGKERAS_CACHE", str(tmp_path_factory.mktemp("cache")))
         yield
+
+
+@pytest.fixture
+def walking(monkeypatch):
+    """Makes a small graph count as a large one, from the call on."""
+
+    def begin(width=16):
+        monkeypatch.setattr("common.score_rows.MOST_HELD_ENTITIES", 0)
+        monkeypatch.setattr("common.score_rows.FLOATS_PER_CANDIDATE_BLOCK", 0)
+        monkeypatch.setattr("common.score_rows.FEWEST_CANDIDATES", width)
+
+    return begin

@@ -5,7 +5,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.special import logsumexp
 
-from common import score_rows, scoring
 from common.index import AnswerIndex
 from common.popularity import PopularityScorer
 from common.ranking import filtered_ranks
@@ -27,19 +26,6 @@ def in_blocks(scores, width=16):
         )
 
     return ScoreRows(blocks, lambda places: scores[tuple(places.T)])
-
-
-@pytest.fixture
-def walking(monkeypatch):
-    """Makes a small graph count as a large one, from the call on."""
-
-    def begin():
-        for module in (score_rows, scoring):
-            monkeypatch.setattr(module, "MOST_HELD_ENTITIES", 0)
-        monkeypatch.setattr(score_rows, "FLOATS_PER_CANDIDATE_BLOCK", 0)
-        monkeypatch.setattr(score_rows, "FEWEST_CANDIDATES", 16)
-
-    return begin
 
 
 @given(st.integers(0, 1000), st.integers(1, 50), st.booleans(), st.booleans())

@@ -214,3 +214,22 @@ def test_a_classification_run_judges_claims_by_evidence(tmp_path):
     assert np.mean(verdicts == truth) == run.metrics["test_with_evidence"]["accuracy"]
     asked = {"head": "p150", "tail": "n10", "include_known": True}
     assert run.predict(**asked).equals(run.predict(**asked, evidence=False))
+
+
+def test_a_walk_over_candidates_gives_the_same_answers(run, walking):
+    def answers():
+        fresh = kgkeras.load(run.path)
+        few = [f"n{i}" for i in range(0, COUNTRIES, 3)]
+        return fresh.evaluate()["mrr"], [
+            fresh.predict("p200", "national", explain=True),
+            fresh.predict("p400", "national", top=None, include_known=True, evidence=False),
+            fresh.predict("p201", "national", candidates=few),
+            fresh.query("p200", ["born_in", "city_of"]),
+        ]
+
+    mrr, tables = answers()
+    walking(256)
+    walked_mrr, walked_tables = answers()
+    assert walked_mrr == pytest.approx(mrr, abs=0.002)
+    for table, walked in zip(tables, walked_tables, strict=True):
+        pd.testing.assert_frame_equal(table, walked, atol=1e-3)

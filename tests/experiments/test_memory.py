@@ -1,0 +1,40 @@
+import pytest
+
+import kgkeras
+from experiments import memory
+from experiments.benchmarks.generated import generate
+from experiments.job import plan_job
+
+
+@pytest.mark.parametrize(
+    ("model", "settings", "cause"),
+    [
+        ("complex", {"dim": 10**8}, "the entity table. Lower dim from 100000000"),
+        ("ntn", {"dim": 5000}, "the relations' weights. Lower dim from 5000"),
+        ("hyper", {"negatives": 10**9}, "a batch's scores. Lower batch_size, or negatives"),
+    ],
+)
+@pytest.mark.parametrize("command", [kgkeras.train, kgkeras.tune])
+def test_a_job_that_cannot_fit_is_refused_at_once(
+    command, model, settings, cause, tmp_path, monkeypatch
+):
+    monkeypatch.setattr(memory, "machine_memory", lambda: 8 * memory.GIB)
+    with pytest.raises(kgkeras.UserError, match=f"needs at least .* GiB .* has 8.0.* {cause}"):
+        command("umls", model, settings=settings, words="none", out=tmp_path / "run")
+    assert not (tmp_path / "run").exists()
+
+
+def test_a_containers_limit_counts(tmp_path, monkeypatch):
+    monkeypatch.setattr(memory, "CONTAINER_LIMIT", limit := tmp_path / "memory.max")
+    whole = memory.machine_memory()
+    limit.write_text("max\n")
+    assert memory.machine_memory() == whole
+    limit.write_text("1000\n")
+    with pytest.raises(kgkeras.UserError, match="for the facts"):
+        memory.require_room(plan_job("nations", None, "fast", {}, "none", 0))
+
+
+def test_the_generated_graph_has_its_stated_size():
+    facts = generate(4000)
+    assert len(facts.drop_duplicates()) == 40_000
+    assert facts[["head", "tail"]].stack().nunique() == 4000
