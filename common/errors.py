@@ -23,10 +23,7 @@ class Diverged(UserError):
 
 
 class WorkerLost(UserError):
-    def __init__(self) -> None:
-        super().__init__(
-            "Another worker has stopped, or cannot be reached. Start all again, with --resume."
-        )
+    pass
 
 
 def require_finite(finite: object) -> None:

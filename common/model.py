@@ -148,9 +148,9 @@ class GraphModel[A: Architecture](keras.Model):
         return 1
 
     @classmethod
-    def floats_per_relation(cls, architecture: Any) -> int:
-        """How many weights each relation has, to foresee a job's memory."""
-        return architecture.dim
+    def weights_at_least(cls, architecture: Any, relations: int) -> int:
+        """How many it would have besides the entity table, to foresee a job's memory."""
+        return relations * architecture.dim
 
     def penalty(self, query: Query, answers: Entities, training: Training) -> tf.Tensor:
         """A further loss for each true triple [G, B]."""

@@ -5,6 +5,7 @@ step, and all else reads an ordinary model. Mirrored variables would allow neith
 """
 
 from collections.abc import Iterator, Sequence
+from itertools import chain
 from typing import Any
 
 import keras
@@ -40,13 +41,10 @@ class Replicas(keras.callbacks.Callback):
 
         return pipeline(shares, first_step)
 
-    def on_train_begin(self, logs: Logs) -> None:
-        self.share_state(with_table=True)
-
     def on_epoch_begin(self, epoch: int, logs: Logs) -> None:
         """Callbacks run on the chief alone, and may have changed its rate or its relations."""
-        self._team.tell(Order.SHARE_DENSE)
-        self.share_state(with_table=False)
+        with self._team.ordering(Order.SHARE_DENSE):
+            self.share_state(with_table=False)
 
     def obey(self, order: Order, batches: Iterator[Any]) -> None:
         if order == Order.TRAIN:
@@ -57,14 +55,15 @@ class Replicas(keras.callbacks.Callback):
     @tf.function(autograph=False)
     def share_state(self, with_table: bool) -> None:
         states = [own.state if with_table else own.dense_state for own in self.trainers]
-        for copies in zip(*states, strict=True):
-            values = self._team.of_chief([tf.convert_to_tensor(copy) for copy in copies])
-            for copy, value in zip(copies, values, strict=True):
+        for kind in ("float32", "int64"):  # one exchange takes one type
+            copies = [[own for own in state if own.dtype == kind] for state in states]
+            values = self._team.of_chief([[*map(tf.convert_to_tensor, own)] for own in copies])
+            for copy, value in zip(chain(*copies), chain(*values), strict=True):
                 copy.assign(value)
 
     def _lead_steps(self, batches: Iterator[Any]) -> Logs:
-        self._team.tell(Order.TRAIN)
-        return self._steps(batches)
+        with self._team.ordering(Order.TRAIN):
+            return self._steps(batches)
 
     def _steps(self, batches: Iterator[Any]) -> Logs:
         for _ in range(self.trainers[0].steps_per_execution):

@@ -5,6 +5,7 @@ import os
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from enum import IntEnum
+from functools import cache
 from typing import Any, Self
 
 import tensorflow as tf
@@ -37,13 +38,17 @@ class Team:
             lambda context: self.own.append(context.replica_id_in_sync_group)
         )
         self.is_chief = self.own[0] == 0
+        #: Whether the others are within an order, and so cannot hear the next.
+        self.is_busy = False
 
     @classmethod
+    @cache  # a second strategy would reuse the keys of the first one's collectives
     def mirrored(cls) -> Self:
         devices = tf.config.list_logical_devices("GPU") or tf.config.list_logical_devices("CPU")
         return cls(tf.distribute.MirroredStrategy(devices))
 
     @classmethod
+    @cache
     def of_workers(cls) -> Self:
         """Waits until all have started."""
         say(f"Waiting until all {_listed_workers()} workers of TF_CONFIG have started.")
@@ -69,16 +74,26 @@ class Team:
 
         return self._strategy.experimental_local_results(self._strategy.run(placed, (spread,)))
 
-    def of_chief(self, values: Sequence[tf.Tensor]) -> Sequence[tf.Tensor]:
-        """Replica 0's value, in the place of each."""
-        parts = [
-            tf.zeros_like(x) if number else x for number, x in zip(self.own, values, strict=True)
-        ]
-        return self.run(lambda x: tf.distribute.get_replica_context().all_reduce("SUM", x), parts)
+    def of_chief(self, values: Sequence[list[tf.Tensor]]) -> Sequence[list[tf.Tensor]]:
+        """Replica 0's list of tensors, in the place of each of this worker's."""
+
+        def summed(own: list[tf.Tensor]) -> list[tf.Tensor]:
+            return tf.distribute.get_replica_context().all_reduce("SUM", own)
+
+        numbered = zip(self.own, values, strict=True)
+        return self.run(summed, [[*map(tf.zeros_like, own)] if n else own for n, own in numbered])
 
     def tell(self, order: Order, *details: int) -> None:
         if self.size > len(self.own):
             self._pass_on(tf.constant([order, *details, *[0] * (DETAILS - len(details))], tf.int64))
+
+    @contextmanager
+    def ordering(self, order: Order, *details: int) -> Iterator[None]:
+        """Around the chief's own part in an order. If that is cut short, the team stays busy."""
+        self.is_busy = True
+        self.tell(order, *details)
+        yield
+        self.is_busy = False
 
     def hear(self) -> tuple[Order, list[int]]:
         order, *details = self._pass_on(tf.zeros(1 + DETAILS, tf.int64)).numpy().tolist()
@@ -90,15 +105,15 @@ class Team:
         return bool(tf.reduce_all(numbers == number))
 
     @contextmanager
-    def minding_losses(self) -> Iterator[None]:
+    def minding_losses(self, way_out: str = "Start all again, with --resume.") -> Iterator[None]:
         try:
             yield
         except LOST as error:
-            raise WorkerLost from error
+            raise WorkerLost(f"Another worker has stopped, or is cut off. {way_out}") from error
 
     @tf.function(autograph=False)
     def _pass_on(self, message: tf.Tensor) -> tf.Tensor:
-        return self.of_chief([message] * len(self.own))[0]
+        return self.of_chief([[message]] * len(self.own))[0][0]
 
     @tf.function(autograph=False)
     def _gathered(self, value: tf.Tensor) -> tf.Tensor:

@@ -103,7 +103,7 @@ class Fitting:
             yield self._examples.dataset(first_step)
             return
         with team.minding_losses():
-            summon(self._job, first_step)
+            summon(self._job, self._replicas, first_step)
             yield self._replicas.dataset(self._examples, first_step)
 
     def _validation(self) -> tuple[str, Callbacks]:

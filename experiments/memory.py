@@ -28,17 +28,17 @@ def needs(job: Job) -> list[Need]:
     entities, facts, dim = len(graph.entities), len(graph.train), dict(own)["dim"]
     rows = job.text.names.bags.max() + 1 if job.text.names and own.table == "words" else entities
     table = FLOAT * int(rows) * dim * TABLE_COPIES[own.table_update] * own.has_entity_vectors
-    dense = FLOAT * DENSE_COPIES * len(graph.relations) * job.model.kind.floats_per_relation(own)
+    dense = FLOAT * DENSE_COPIES * job.model.kind.weights_at_least(own, len(graph.relations))
     is_exact = own.objective == "exact"
     batch = min(own.batch_size, 2 * facts) // job.replicas
     scores = FLOAT * SCORE_COPIES * batch * (entities if is_exact else own.negatives)
     evidence = own.evidence * (EVIDENCE_PER_FACT * facts + EVIDENCE_PER_ENTITY * entities)
-    lower_dim, by_rows = f"Lower dim from {dim}", ", or set table_update=rows"
+    lower_dim = f"Lower dim from {dim}"
     rivals = "set objective=sampled" if is_exact else "negatives"
     return [
         Need(LIBRARIES + BYTES_PER_FACT * facts, "the facts", "Train on a part of the graph"),
-        Need(table, "the entity table", lower_dim + by_rows * (own.table_update == "dense")),
-        Need(dense, "the relations' weights", lower_dim),
+        Need(table, "the entity table", lower_dim),
+        Need(dense, "the model's other weights", lower_dim),
         Need(scores, "a batch's scores", f"Lower batch_size, or {rivals}"),
         Need(evidence, "graph evidence", "Set evidence=false"),
     ]

@@ -8,7 +8,7 @@ from contextlib import contextmanager, suppress
 import tensorflow as tf
 
 from common.console import say
-from common.errors import UserError, WorkerLost
+from common.errors import UserError
 from common.examples import Examples
 from common.replicas import Replicas
 from common.team import Order, Team
@@ -29,26 +29,25 @@ def build_replicas(job: Job, examples: Examples) -> Replicas:
     return Replicas(job.team, trainers)
 
 
-def summon(job: Job, first_step: int) -> None:
-    """Tell the other workers which stage of their job begins, and where."""
+def summon(job: Job, replicas: Replicas, first_step: int) -> None:
+    """Tell the other workers which stage of their job begins, and give all replicas its state."""
     assert job.team
-    job.team.tell(Order.BEGIN, len(job.graph.train), job.paths, first_step)
+    with job.team.ordering(Order.BEGIN, len(job.graph.train), job.paths, first_step):
+        replicas.share_state(with_table=True)
 
 
 @contextmanager
 def leading(job: Job, team: Team) -> Iterator[None]:
     _require_same_job(job, team)
-    say(f"Training on {team.size} device{'s' * (team.size > 1)}, which share each batch.")
+    say(f"{team.size} devices share each batch." if team.size > 1 else "There is only one device.")
+    has_failed = True
     try:
         yield
-    except WorkerLost:
-        raise
-    except BaseException:
-        with suppress(WorkerLost), team.minding_losses():
-            team.tell(Order.LEAVE, True)
-        raise
-    with suppress(WorkerLost), team.minding_losses():  # the run is safe by now
-        team.tell(Order.LEAVE)
+        has_failed = False
+    finally:
+        if not team.is_busy:  # or else they leave when this process does
+            with suppress(tf.errors.OpError):  # a worker that is gone needs no telling
+                team.tell(Order.LEAVE, has_failed)
 
 
 def follow(job: Job, team: Team) -> None:
@@ -80,7 +79,7 @@ def _begin(job: Job, rows: int, paths: int, first_step: int) -> tuple[Replicas, 
 def _require_same_job(job: Job, team: Team) -> None:
     config = job_config(job)
     digest = hashlib.sha256(json.dumps([config[name] for name in COMMON_GROUND]).encode()).digest()
-    with team.minding_losses():
+    with team.minding_losses("Its own message says why."):
         if not team.agrees_on(int.from_bytes(digest[:7])):
             raise UserError(
                 "The workers differ in their data, model, settings or seed. Give each the same "

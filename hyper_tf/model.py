@@ -69,6 +69,10 @@ class HypER(DotModel[HypERArchitecture]):
         if a.self_loop:
             self.loops = self.new_weight("loops", lambda _: np.zeros(directed))
 
+    @classmethod
+    def weights_at_least(cls, architecture: HypERArchitecture, relations: int) -> int:
+        return (2 * relations + architecture.filters * architecture.dim) * architecture.dim
+
     def adapt(self, facts: Ints, relation_text: Floats | None) -> None:
         super().adapt(facts, relation_text)
         if relation_text is not None:

@@ -57,8 +57,8 @@ class NTN(GraphModel[NTNArchitecture]):
         return self.architecture.slices
 
     @classmethod
-    def floats_per_relation(cls, architecture: NTNArchitecture) -> int:
-        return architecture.slices * architecture.dim**2
+    def weights_at_least(cls, architecture: NTNArchitecture, relations: int) -> int:
+        return relations * architecture.slices * architecture.dim**2
 
     def _tensor_start(self, random: np.random.Generator) -> Floats:
         """W as [relation, head, slice, tail], the order that its product reads."""

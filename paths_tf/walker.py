@@ -15,7 +15,7 @@ import tensorflow as tf
 from common.arrays import Floats, Ints
 from common.gaps import Gaps
 from common.long_rows import log_sum_exp
-from common.score_rows import ScoreRows
+from common.score_rows import MOST_HELD_ENTITIES, ScoreRows
 from paths_tf.edges import Edges
 from paths_tf.paths import NO_STEP
 from paths_tf.scoring import PathScorer
@@ -77,7 +77,7 @@ class Walker:
     def walk(self, sources: Ints, steps: Ints, remember: bool = False) -> list[Walk]:
         """With `remember`, each walk keeps its guesses."""
         walks = [Walk(np.eye(1, self.edges.entities, own, np.float32)[0]) for own in sources]
-        size = 1 if len(walks) == 1 else 32
+        size = 1 if len(walks) == 1 or self.edges.entities > MOST_HELD_ENTITIES else 32
         for number, column in enumerate(steps.T):
             under_way = np.flatnonzero(column != NO_STEP)
             for first in range(0, len(under_way), size):

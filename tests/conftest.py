@@ -25,7 +25,13 @@ def walking(monkeypatch):
     """Makes a small graph count as a large one, from the call on."""
 
     def begin(width=16):
-        monkeypatch.setattr("common.score_rows.MOST_HELD_ENTITIES", 0)
+        for module in (
+            "common.score_rows",
+            "common.scoring",
+            "paths_tf.evidence.shortlists",
+            "paths_tf.walker",
+        ):
+            monkeypatch.setattr(f"{module}.MOST_HELD_ENTITIES", 0)
         monkeypatch.setattr("common.score_rows.FLOATS_PER_CANDIDATE_BLOCK", 0)
         monkeypatch.setattr("common.score_rows.FEWEST_CANDIDATES", width)
 

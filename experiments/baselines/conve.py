@@ -40,6 +40,10 @@ class ConvE(DotModel[ConvEArchitecture]):
     def relation_embeddings(self) -> tf.Tensor:
         return self.relation_vectors[: self.relations]
 
+    @classmethod
+    def weights_at_least(cls, architecture: ConvEArchitecture, relations: int) -> int:
+        return (2 * relations + architecture.filters * architecture.dim // 2) * architecture.dim
+
     def query_vectors(
         self, subjects: tf.Tensor, relations: tf.Tensor, training: Training | None
     ) -> tf.Tensor:

@@ -17,8 +17,8 @@ class RESCAL(ComposableModel[ComposableArchitecture]):
     """
 
     @classmethod
-    def floats_per_relation(cls, architecture: ComposableArchitecture) -> int:
-        return 2 * architecture.dim**2
+    def weights_at_least(cls, architecture: ComposableArchitecture, relations: int) -> int:
+        return 2 * relations * architecture.dim**2
 
     def identity(self) -> Floats:
         return np.eye(self.architecture.dim)

@@ -1,6 +1,7 @@
 import json
 import os
 import shutil
+import signal
 import subprocess
 import sys
 from contextlib import ExitStack
@@ -96,6 +97,16 @@ def test_workers_go_on_after_one_is_killed_and_end_identical(start_workers, tmp_
     np.testing.assert_array_equal(first, second)
     mrr = kgkeras.load(tmp_path / "run0").metrics["test"]["mrr"]
     assert mrr == pytest.approx(single_mrr, abs=0.01)
+
+
+def test_an_interrupted_chief_says_how_to_go_on_and_the_other_leaves(start_workers, tmp_path):
+    chief, other = start_workers({}, {})
+    wait_for(lambda: (tmp_path / "run0" / "checkpoint.npz").exists() or chief.poll())
+    chief.send_signal(signal.SIGINT)
+    assert "--distribute multi-worker" in ended(chief)[1].splitlines()[-1]
+    status, message = ended(other)
+    assert status == 1
+    assert "has stopped" in message.splitlines()[-1]
 
 
 def test_workers_with_different_jobs_all_refuse(start_workers, tmp_path):

@@ -10,7 +10,8 @@ from experiments.job import plan_job
     ("model", "settings", "cause"),
     [
         ("complex", {"dim": 10**8}, "the entity table. Lower dim from 100000000"),
-        ("ntn", {"dim": 5000}, "the relations' weights. Lower dim from 5000"),
+        ("ntn", {"dim": 5000}, "the model's other weights. Lower dim from 5000"),
+        ("hyper", {"dim": 20_000}, "the model's other weights. Lower dim from 20000"),
         ("hyper", {"negatives": 10**9}, "a batch's scores. Lower batch_size, or negatives"),
     ],
 )
