@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
+import scipy.sparse
 
 from common.arrays import Bools, Ints
 from common.index import AnswerIndex
@@ -98,6 +99,11 @@ class Graph:
         """The validation facts that count in figures, and that training does not have."""
         valid = self.aimed(self.valid)
         return valid[valid.truth & ~self.index(self.train).contains(valid.triples)]
+
+    @cached_property
+    def ranges(self) -> scipy.sparse.csr_array:
+        """Marks whatever answers each directed relation in training."""
+        return self.index(self.train).ranges(2 * len(self.relations))
 
     def unsplit(self) -> Self:
         """With every row in train."""

@@ -76,7 +76,7 @@ def claims(graph: Graph, rows: Split, known: AnswerIndex, corrupting: bool) -> S
     if not corrupting:
         return rows
     random, relations = random_stream(0, "claims"), len(graph.relations)
-    ranges = graph.index(graph.train).ranges(2 * relations)
+    ranges = graph.ranges
     facts = random.permutation(rows.facts)[:MOST_FACTS]
     facts = facts[np.diff(ranges.indptr)[facts[:, 1]] > 0]
     tries = np.repeat(facts[None], TRIES, axis=0)

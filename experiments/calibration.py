@@ -2,9 +2,10 @@
 
 import numpy as np
 
-from common.arrays import Floats, Ints
+from common.arrays import Floats
 from common.completion import Completer
 from common.graph import Graph, Split
+from common.index import AnswerIndex
 from common.logistic import reliability
 from common.plausibility import Plausibility, claims
 from common.probability import Probability, judged_answers, sample_questions
@@ -56,12 +57,11 @@ def calibrate_rankings(judge: Judge, model: Scorer) -> dict[str, Floats]:
 
 
 def calibration_bins(
-    judge: Judge, model: Scorer, calibration: Calibration, rows: Split, given: Ints
+    judge: Judge, model: Scorer, calibration: Calibration, rows: Split, known: AnswerIndex
 ) -> dict[str, Floats]:
-    """Each figure's `reliability` on held-out rows, for a model that was `given` these facts."""
+    """Each figure's `reliability` on held-out rows, for a model that was given the `known` facts."""
     graph, bins = judge.graph, {}
     questions = EntityQuestions(judge.scorer, graph)
-    known = questions.index(given)
     if calibration.entities is not None and len(new := rows.facts[~known.contains(rows.facts)]):
         probability, missing = Probability(calibration.entities), questions.index(new)
         asked = sample_questions(missing, _affordable(model, graph))

@@ -100,8 +100,7 @@ class Conclusion:
     def _errors(
         self, method: str, judge: Judge, calibration: Calibration, rows: Split
     ) -> dict[str, float]:
-        given = (self.job.graph.train + self.job.graph.valid).facts
-        bins = calibration_bins(judge, self.scorer, calibration, rows, given)
+        bins = calibration_bins(judge, self.scorer, calibration, rows, self._validator.known)
         self._outcomes[method] |= bins
         return {name: calibration_error(own) for name, own in bins.items()}
 
