@@ -59,7 +59,7 @@ def calibrate_rankings(judge: Judge, model: Scorer) -> dict[str, Floats]:
 def calibration_bins(
     judge: Judge, model: Scorer, calibration: Calibration, rows: Split, known: AnswerIndex
 ) -> dict[str, Floats]:
-    """Each figure's `reliability` on held-out rows, for a model that was given the `known` facts."""
+    """Each figure's `reliability` on held-out rows, for a model that has the `known` facts."""
     graph, bins = judge.graph, {}
     questions = EntityQuestions(judge.scorer, graph)
     if calibration.entities is not None and len(new := rows.facts[~known.contains(rows.facts)]):
