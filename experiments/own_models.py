@@ -1,6 +1,7 @@
 """A user's own model, given as a class or as `module:Class`."""
 
 import sys
+from annotationlib import Format, get_annotations
 from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
@@ -73,7 +74,7 @@ def _fast(kind: Any, settings: type[Settings], graph: Profile) -> dict[str, Any]
         name
         for base in kind.architecture_type.__mro__
         if base.__module__ not in OUR_MODULES
-        for name in vars(base).get("__annotations__", ())
+        for name in get_annotations(base, format=Format.STRING)
     }
     usual = fast("", UNKNOWN_MODEL, graph)
     kept = usual.keys() & settings.model_fields.keys() - declared

@@ -57,7 +57,10 @@ def finished(tmp_path_factory):
 
 def test_signals_to_real_processes_change_nothing(tmp_path, monkeypatch):
     monkeypatch.undo()
-    settings, out = {"dim": 12, "epochs": 130, "validate_every": 7}, tmp_path / "a run"
+    settings, out = (
+        {"dim": 12, "epochs": 130, "validate_every": 7, "evidence": False},
+        tmp_path / "a run",
+    )
     arguments = ["train", "nations", "--out", out, "--resume"]
     arguments += [f"--set={name}={value}" for name, value in settings.items()]
 
