@@ -1,7 +1,11 @@
+import re
+
 import pytest
+import tensorflow as tf
 
 import kgkeras
 from experiments import memory
+from experiments.assembly import build_examples, build_model, build_trainer
 from experiments.benchmarks.generated import generate
 from experiments.job import plan_job
 
@@ -33,6 +37,19 @@ def test_a_containers_limit_counts(tmp_path, monkeypatch):
     limit.write_text("1000\n")
     with pytest.raises(kgkeras.UserError, match="for the facts"):
         memory.require_room(plan_job("nations", None, "fast", {}, "none", 0))
+
+
+@pytest.mark.parametrize(
+    ("model", "update", "is_in_place"),
+    [("hyper-plus", "rows", True), ("ntn", "rows-adam", True), ("ntn", "dense", False)],
+)
+def test_a_step_on_touched_rows_makes_no_pass_over_the_table(model, update, is_in_place):
+    job = plan_job(generate(4040), model, "fast", {"dim": 12, "table_update": update}, "none", 0)
+    step = tf.function(build_trainer(job, build_model(job), 1).train_step, jit_compile=True)
+    batch = tf.nest.map_structure(tf.constant, build_examples(job).batch(0))
+    code = step.experimental_get_compiler_ir(batch)("optimized_hlo")
+    making_tables = set(re.findall(r"= \w+\[4040[\],]\S* ([\w-]+)\(", code))
+    assert (making_tables - {"parameter", "fusion"} == {"scatter"}) == is_in_place
 
 
 def test_the_generated_graph_has_its_stated_size():
