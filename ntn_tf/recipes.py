@@ -30,7 +30,8 @@ def fast(graph: Profile) -> dict[str, Any]:
         "sampler": "typed" if graph.typed_negatives else "uniform",
         "negatives": 50,
         "epochs": epochs,
-        "learning_rate": 0.002,
+        # The tensors move at every step, and must not run ahead of rows that are seldom drawn.
+        "learning_rate": round(0.002 * min(1, max(2 * MANY_FACTS / graph.triples, 0.01)), 6),
         "table_update": "dense" if is_dense else "rows-adam",
         # Dense Adam moves a row for many steps after one touch, so it needs less.
         "table_rate": 0.005 if is_dense else 0.05,
