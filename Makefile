@@ -5,14 +5,20 @@ BIN := .venv/bin
 INSTALLED := .venv/installed
 PEERS ?= .venv-peers
 
-.PHONY: install train-ntn train-hyper tune-ntn tune-hyper tensorboard bench bench-learning bench-serve reproduce ablation test lint
+.PHONY: install lock train-ntn train-hyper tune-ntn tune-hyper tensorboard bench bench-learning bench-serve bench-commands reproduce ablation test lint
 
 install: $(INSTALLED)
 
-$(INSTALLED): setup.py
+$(INSTALLED): setup.py constraints.txt
 	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet --editable ".[dev]"
+	$(BIN)/pip install --quiet --constraint constraints.txt --editable ".[dev]"
 	touch $@
+
+# Moves to the latest releases. Then raise the bounds in setup.py to match, and run the tests.
+lock:
+	$(PYTHON) -m venv --clear .venv
+	$(BIN)/pip install --quiet --editable ".[dev]"
+	$(BIN)/pip freeze --exclude-editable > constraints.txt
 
 train-ntn: $(INSTALLED)
 	$(BIN)/kgkeras train "$(or $(DATASET),wordnet)" --model ntn --recipe $(RECIPE) $(ARGS)
@@ -42,6 +48,9 @@ bench-learning: $(INSTALLED) $(PEERS)/installed
 
 bench-serve: $(INSTALLED)
 	$(BIN)/python -m experiments.benchmarks.serving "$(RUN)" $(ARGS)
+
+bench-commands: $(INSTALLED)
+	$(BIN)/python -m experiments.benchmarks.commands "$(or $(DATASET),kinship)" $(ARGS)
 
 reproduce: $(INSTALLED)
 	$(BIN)/kgkeras reproduce "$(or $(TABLE),ntn)" --recipe $(RECIPE) $(ARGS)

@@ -36,6 +36,13 @@ def places_in_sorted(keys: Ints, sought: Ints) -> Ints:
     return places.reshape(sought.shape)
 
 
+def turns_within(groups: Ints) -> Ints:
+    """For each item, how many before it are of its group."""
+    order, turns = np.argsort(groups, kind="stable"), np.empty(len(groups), int)
+    turns[order] = np.arange(len(groups)) - np.searchsorted(groups[order], groups[order])
+    return turns
+
+
 def largest_among(values: Floats, among: Ints, top: int | None) -> Ints:
     """The `top` of the places `among`, or all, by falling value."""
     if top is not None and top < len(among):

@@ -1,9 +1,9 @@
-"""Keras callbacks that measure, validate, stop and record a training run."""
+"""Keras callbacks that measure, validate, stop, show and record a training run."""
 
 import csv
 import math
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -12,6 +12,7 @@ import keras
 
 from common.arrays import Floats
 from common.errors import require_finite
+from common.progress import Meter
 from common.storage import replacing
 
 Logs = dict[str, Any]
@@ -91,6 +92,29 @@ class EarlyStopping(keras.callbacks.Callback):
     def on_train_end(self, logs: Logs) -> None:
         if self.record.best_weights and self.record.best_epoch != len(self.record.rows):
             self.model.model.set_weights(self.record.best_weights)
+
+
+class Progress(keras.callbacks.Callback):
+    """Shows the epoch and the latest of some `figures`, or else a `description`."""
+
+    async_safe = True  # lets Keras go on to the next step without waiting for the loss
+
+    def __init__(self, meter: Meter, figures: Sequence[str] = (), description: str = "") -> None:
+        super().__init__()
+        self._meter, self._description = meter, description
+        self._figures = dict.fromkeys(figures, "")
+
+    def on_epoch_begin(self, epoch: int, logs: Logs) -> None:
+        self._epoch = epoch
+
+    def on_train_batch_end(self, batch: int, logs: Logs) -> None:
+        steps, epochs = self.params["steps"], self.params["epochs"]
+        parts = [self._description or f"epoch {self._epoch + 1}/{epochs}", *self._figures.values()]
+        done = self._epoch * steps + batch + 1
+        self._meter.show("  ".join(filter(None, parts)), done, epochs * steps)
+
+    def on_epoch_end(self, epoch: int, logs: Logs) -> None:
+        self._figures |= {name: f"{name} {logs[name]:.4g}" for name in self._figures & logs.keys()}
 
 
 class HistoryFile(keras.callbacks.Callback):

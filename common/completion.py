@@ -8,7 +8,7 @@ import numpy as np
 from scipy.special import expit, softmax
 
 from common.arrays import Bools, Floats, Ints, random_stream
-from common.console import say, tracked
+from common.console import say
 from common.gaps import Gaps
 from common.index import AnswerIndex, query_keys
 from common.logistic import fit_logistic
@@ -94,10 +94,10 @@ class Completer:
         each = max(LEAST_TOP, math.ceil(8 * top / max(len(asked), 1)))
         best, logits = Answers.joined(), np.zeros(0)
         backward, loops = asked[:, 1] >= self._relations, self._known.looping(2 * self._relations)
-        for own, pool in ((asked[~backward], tails), (asked[backward], heads)):
+        sides = {"tails": (asked[~backward], tails), "heads": (asked[backward], heads)}
+        for side, (own, pool) in sides.items():
             among = None if pool.all() else np.flatnonzero(pool)
-            count = math.ceil(len(own) / self._questions.per_block)
-            for block in tracked(blocks(self._questions, own, self._given), count, "completing"):
+            for block in blocks(self._questions, own, self._given, f"completing {side}"):
                 hidden = self._known.counts(*block.asked.T) - self._given.counts(*block.asked.T)
                 found = block.best(each + int(hidden.max()), self._temperature, among)
                 odd_loop = (found.rows[:, 0] == found.rows[:, 2]) & ~loops[found.rows[:, 1]]

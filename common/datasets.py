@@ -12,10 +12,11 @@ from pydantic import TypeAdapter
 from common.arrays import Bools
 from common.console import say
 from common.descriptions import LAYOUTS, read_descriptions
-from common.downloads import SHIPPED, Source, data_folders, download
+from common.downloads import SHIPPED, Download, data_folders, download
 from common.errors import UserError, require_seed, unknown
 from common.graph import SPLITS, Graph, Split, build_graph, encode, training_labels_first
 from common.index import AnswerIndex
+from common.progress import waiting
 from common.reading.files import read_bytes
 from common.reading.folders import files_in, read_split_file
 from common.reading.misreads import refuse_foreign_split
@@ -28,14 +29,14 @@ from common.splitting import hold_out
 type Data = str | Path | pd.DataFrame
 
 
-class Descriptions(Source):
+class Descriptions(Download):
     #: A key of `LAYOUTS`.
     layout: str
 
 
 class Benchmark(Strict):
-    splits: dict[str, Source]
-    names: Source | None = None
+    splits: dict[str, Download]
+    names: Download | None = None
     #: A shipped set with the same entities.
     names_of: str | None = None
     descriptions: Descriptions | None = None
@@ -61,7 +62,8 @@ def load_graph(
     if "valid" in missing:
         say(f"No {' or '.join(missing)} file, so rows of the data are held out.")
         pinned = None if seen is None else _among(graph.train, seen, graph)
-        parts = hold_out(graph.train, missing, seed, graph.targets, pinned)
+        with waiting("splitting"):
+            parts = hold_out(graph.train, missing, seed, graph.targets, pinned)
         graph = replace(graph, **parts)  # type: ignore[arg-type]
     graph = training_labels_first(graph)
     return graph.named(names) if names else graph
@@ -70,6 +72,13 @@ def load_graph(
 def read_graph(data: Data, options: DataOptions) -> tuple[Graph, dict[str, str], list[str]]:
     """The graph as its files have it, its entities' names, and the splits that have no file."""
     files, asked = _find_files(data)
+    with waiting("reading the data"):
+        return _read_files(data, files, asked, options)
+
+
+def _read_files(
+    data: Data, files: Mapping[str, Path], asked: str | None, options: DataOptions
+) -> tuple[Graph, dict[str, str], list[str]]:
     if isinstance(data, pd.DataFrame) or not files:
         parts = {"train": read_triples(data, options, whole_graph=True)}
     else:

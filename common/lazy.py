@@ -4,12 +4,12 @@ import pkgutil
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from common.runtime import import_tensorflow_quietly
+from common.runtime import start_tensorflow
 
 
 def resolve(address: str) -> Any:
-    """The object at `module:name`, in a module that needs TensorFlow."""
-    import_tensorflow_quietly()
+    """The object at `module:name`, for a registry of things that need TensorFlow."""
+    start_tensorflow()
     return pkgutil.resolve_name(address)
 
 

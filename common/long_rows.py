@@ -10,11 +10,12 @@ import numpy as np
 import tensorflow as tf
 
 from common.arrays import Floats, Ints
+from common.compiling import compiled
 
 FOLDS = 16
 
 
-@tf.function(jit_compile=True, autograph=False)
+@compiled
 def log_sum_exp(scores: tf.Tensor, sharpness: tf.Tensor) -> tf.Tensor:
     """Of scores [rows, n] times a positive `sharpness`."""
     largest = tf.maximum(tf.reduce_max(scores, 1, keepdims=True), np.finfo(np.float32).min)
@@ -36,7 +37,7 @@ def top_k(scores: tf.Tensor, count: int) -> tuple[Floats, Ints]:
     return values.numpy(), np.take_along_axis(shortlist, places.numpy(), 1)
 
 
-@tf.function(jit_compile=True, autograph=False)
+@compiled
 def _folded_maxima(scores: tf.Tensor) -> tf.Tensor:
     return reduce(tf.maximum, _cut(scores)[:-1])
 

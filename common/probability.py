@@ -30,7 +30,7 @@ class Probability:
         """From up to `most` of the questions that `missing` answers, none of which is `known`."""
         asked = sample_questions(missing, most)
         temperature = _fit_temperature(
-            list(blocks(questions, asked[:TEMPERATURE_QUESTIONS], known)), missing
+            list(blocks(questions, asked[:TEMPERATURE_QUESTIONS], known, "calibrating")), missing
         )
         answers, truth = judged_answers(questions, asked, known, missing, FITTED_TOP, temperature)
         features = share_features(answers)
@@ -64,8 +64,8 @@ def judged_answers(
     temperature: float,
 ) -> tuple[Answers, Bools]:
     """The best unknown answers, and which of them are `missing`."""
-    parts = [block.best(top, temperature) for block in blocks(questions, asked, known)]
-    answers = Answers.joined(*parts)
+    scored = blocks(questions, asked, known, "calibrating")
+    answers = Answers.joined(*(block.best(top, temperature) for block in scored))
     return answers, missing.contains(answers.rows)
 
 

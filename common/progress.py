@@ -1,65 +1,101 @@
-"""Showing how far training has come, and how long is left."""
+"""Showing how far long work has come: a passing bar on a terminal, and plain lines in a log."""
 
+import threading
 import time
+from collections.abc import Iterable, Iterator, Sized
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from datetime import timedelta
-from typing import Self
+from typing import Any, Self
 
-import keras
-from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn, TimeRemainingColumn
+from rich.live import Live
+from rich.progress_bar import ProgressBar
+from rich.table import Table
+from rich.text import Text
 
-from common.callbacks import Logs
 from common.console import console, say
 
-SECONDS_BETWEEN_LINES = 10
+#: Shorter work shows nothing.
+QUIET_SECONDS = 2.0
+SECONDS_BETWEEN_LINES, SECONDS_BETWEEN_BARS = 10.0, 0.2
+BAR_WIDTH = 24
 
 
-class ProgressBar(keras.callbacks.Callback):
-    """A bar on a terminal, and a plain line now and then in a log. Enter it around `fit`."""
+class Meter:
+    """Enter it around the work, and call `show` as that goes on."""
 
-    async_safe = True  # lets Keras go on to the next step without waiting for the loss
-
-    def __init__(self, monitor: str) -> None:
-        super().__init__()
-        self._monitor, self._figures = monitor, {"loss": "", monitor: ""}
-        self._bar = Progress(
-            TextColumn("{task.description}"),
-            BarColumn(),
-            TimeElapsedColumn(),
-            TimeRemainingColumn(),
-            TextColumn("left"),
-            console=console,
-            refresh_per_second=2,
-            redirect_stdout=False,
-            speed_estimate_period=120,
-            disable=not console.is_interactive,
-        )
-        self._task = self._bar.add_task("compiling", total=None)
+    def __init__(self) -> None:
+        self._began = time.monotonic()
+        self._due = self._began + QUIET_SECONDS
+        #: The first step's end, since that step's compiling says nothing of the others.
+        self._first: tuple[float, float] | None = None
+        self._live: Live | None = None
 
     def __enter__(self) -> Self:
-        self._last_line = time.monotonic()
-        self._bar.start()
         return self
 
     def __exit__(self, *_: object) -> None:
-        self._bar.live.stop()
+        if self._live:
+            self._live.stop()
 
-    def on_epoch_begin(self, epoch: int, logs: Logs) -> None:
-        self._epoch = epoch
+    def show(self, description: str, done: float, total: float) -> None:
+        now = time.monotonic()
+        since, before = self._first = self._first or (now, done)
+        if now < self._due or not before < done < total:
+            return
+        left = timedelta(seconds=round((now - since) * (total - done) / (done - before)))
+        figures = f"{done / total:.0%}, {left} left"
+        if not console.is_interactive:
+            self._due = now + SECONDS_BETWEEN_LINES
+            say(f"{description}  {figures}")
+            return
+        self._due, row = now + SECONDS_BETWEEN_BARS, Table.grid(padding=(0, 2))
+        row.add_row(Text(description), ProgressBar(total, done, BAR_WIDTH), figures)
+        if not self._live:
+            self._live = _passing_line()
+            self._live.start()
+        self._live.update(row, refresh=True)
 
-    def on_train_batch_end(self, batch: int, logs: Logs) -> None:
-        self._show(batch + 1)
 
-    def on_epoch_end(self, epoch: int, logs: Logs) -> None:
-        self._figures |= {name: f"{name} {logs[name]:.4g}" for name in self._figures & logs.keys()}
-        self._show(self.params["steps"])
+def _passing_line(text: str = "") -> Live:
+    unredirected: dict[str, Any] = {"redirect_stdout": False, "redirect_stderr": False}
+    return Live(Text(text), console=console, auto_refresh=False, transient=True, **unredirected)
 
-    def _show(self, step: int) -> None:
-        steps, epochs = self.params["steps"], self.params["epochs"]
-        parts = [f"epoch {self._epoch + 1}/{epochs}", *self._figures.values()]
-        status = "  ".join(filter(None, parts))
-        done, total = self._epoch * steps + step, epochs * steps
-        self._bar.update(self._task, description=status, completed=done, total=total)
-        if self._bar.disable and time.monotonic() - self._last_line > SECONDS_BETWEEN_LINES:
-            self._last_line, left = time.monotonic(), self._bar.tasks[0].time_remaining
-            estimate = "" if left is None else f", {timedelta(seconds=left)} left"
-            say(f"{status}  {done / total:.0%}{estimate}")
+
+def status(text: str) -> AbstractContextManager[Live | None]:
+    """A line that only a terminal shows, and that is wiped at the end."""
+    return _passing_line(text) if console.is_interactive else nullcontext()
+
+
+def tracked[T](steps: Iterable[T], description: str, total: int | None = None) -> Iterator[T]:
+    """Steps that cost about the same. Without a length, they need a `total`."""
+    total = len(steps) if isinstance(steps, Sized) else total
+    assert total is not None
+    with Meter() as meter:
+        for done, step in enumerate(steps, 1):
+            yield step
+            meter.show(description, done, total)
+
+
+@contextmanager
+def waiting(description: str) -> Iterator[None]:
+    """Around one long call, which cannot tell how far it is. It must show nothing of its own."""
+    began, ended = time.monotonic(), threading.Event()
+
+    def tell() -> None:
+        pause = 1 if console.is_interactive else SECONDS_BETWEEN_LINES
+        if ended.wait(QUIET_SECONDS):
+            return
+        with status("") as line:
+            while True:
+                text = f"{description}  {time.monotonic() - began:.0f} s so far"
+                line.update(Text(text), refresh=True) if line else say(text)
+                if ended.wait(pause):
+                    return
+
+    teller = threading.Thread(target=tell, daemon=True)
+    teller.start()
+    try:
+        yield
+    finally:
+        ended.set()
+        teller.join()

@@ -14,6 +14,7 @@ from common.arrays import Bools, Floats, Ints
 from common.errors import require_finite
 from common.graph import Graph, invert
 from common.index import AnswerIndex
+from common.progress import tracked
 from common.score_rows import ScoreRows
 from common.scoring import Scorer
 
@@ -154,6 +155,6 @@ class Block:
         return log_totals[: len(self.asked)]
 
 
-def blocks(questions: Questions, asked: Ints, known: AnswerIndex) -> Iterator[Block]:
-    for first in range(0, len(asked), questions.per_block):
+def blocks(questions: Questions, asked: Ints, known: AnswerIndex, purpose: str) -> Iterator[Block]:
+    for first in tracked(range(0, len(asked), questions.per_block), purpose):
         yield Block(questions, asked[first : first + questions.per_block], known)

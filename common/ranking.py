@@ -5,8 +5,10 @@ import tensorflow as tf
 
 from common.arrays import Floats, Ints
 from common.blocks import PADDING, group_by_key
+from common.compiling import compiled
 from common.errors import require_finite
 from common.index import AnswerIndex, query_keys
+from common.progress import tracked
 from common.score_rows import places_within
 from common.scoring import Scorer
 
@@ -25,7 +27,7 @@ def filtered_ranks(scorer: Scorer, triples: Ints, known: AnswerIndex) -> Floats:
     rows = group_by_key(np.arange(len(triples)), query_of, ANSWERS_PER_ROW)
     rows = rows[np.argsort(np.sum(rows == PADDING, 1), kind="stable")]
     ranks = np.empty(len(triples) + 1)  # the last place takes the padding
-    for first in range(0, len(rows), size):
+    for first in tracked(range(0, len(rows), size), "ranking"):
         # Filling the last block with repeats spares XLA a second shape.
         block = np.resize(rows[first : first + size], (size, ANSWERS_PER_ROW))
         block = block[:, block[0] != PADDING]
@@ -64,7 +66,7 @@ def _rank_block(scorer: Scorer, triples: Ints, known: AnswerIndex) -> Floats:
     return ranks.T
 
 
-@tf.function(jit_compile=True, autograph=False)
+@compiled
 def _count_ahead(scores: tf.Tensor, targets: tf.Tensor) -> tf.Tensor:
     """G + T / 2 for each row: NaN if a score is not finite."""
     targets = targets[:, None]

@@ -12,6 +12,7 @@ import keras
 import tensorflow as tf
 
 from common.callbacks import Logs
+from common.compiling import compiled
 from common.examples import Examples
 from common.pipeline import pipeline
 from common.team import Order, Team
@@ -28,8 +29,8 @@ class Replicas(keras.callbacks.Callback):
     def __init__(self, team: Team, trainers: Sequence[Trainer]) -> None:
         super().__init__()
         self._team, self.trainers = team, trainers
-        self._finding = [_compiled(own.find_gradients) for own in trainers]
-        self._applying = [_compiled(own.apply_gradients) for own in trainers]
+        self._finding = [compiled(own.find_gradients) for own in trainers]
+        self._applying = [compiled(own.apply_gradients) for own in trainers]
         trainers[0].train_function = self._lead_steps
 
     def dataset(self, examples: Examples, first_step: int) -> tf.data.Dataset:
@@ -104,7 +105,3 @@ class Replicas(keras.callbacks.Callback):
             of_rows = gathered(tf.concat(gradients.of_rows, 0) / size)
             averaged = averaged._replace(rows=rows, of_rows=of_rows)
         return averaged, statistics
-
-
-def _compiled(function: Any) -> Any:
-    return tf.function(function, jit_compile=True, autograph=False)

@@ -8,7 +8,8 @@ import numpy as np
 import pandas as pd
 import tensorflow as tf
 
-from common.arrays import Bools, Floats, Ints
+from common.arrays import Bools, Floats, Ints, turns_within
+from common.compiling import compiled
 from common.index import query_keys
 from common.long_rows import log_sum_exp, top_k
 
@@ -114,7 +115,7 @@ def _above(scores: tf.Tensor, floors: Floats) -> tuple[Floats, Ints]:
     """Each row's few scores above its floor, and their places. -inf fills the shorter rows."""
     places = tf.where(scores > floors[:, None]).numpy()
     rows = places[:, 0]
-    turns = np.arange(len(rows)) - np.searchsorted(rows, rows)
+    turns = turns_within(rows)
     shape = (len(floors), turns.max(initial=0) + 1)
     values, columns = np.full(shape, -np.inf, np.float32), np.zeros(shape, int)
     values[rows, turns], columns[rows, turns] = tf.gather_nd(scores, places), places[:, 1]
@@ -134,6 +135,6 @@ def _log_sum(totals: list[Floats]) -> Floats:
         return np.logaddexp.reduce(totals)
 
 
-@tf.function(jit_compile=True, autograph=False)
+@compiled
 def _scaled(scores: tf.Tensor, factor: tf.Tensor, shifts: tf.Tensor) -> tf.Tensor:
     return scores * factor + shifts[:, None]

@@ -8,8 +8,10 @@ import tensorflow as tf
 
 from common.arrays import Floats, Ints
 from common.blocks import PADDING, group_by_key
+from common.compiling import compiled
 from common.errors import require_finite
 from common.model import Entities, GraphModel, Query
+from common.progress import tracked
 from common.score_rows import (
     MOST_HELD_ENTITIES,
     Blocks,
@@ -51,17 +53,17 @@ class ModelScorer:
         self.refresh()
 
     def refresh(self) -> None:
-        self._vectors = self._features = None  # or the old and the new would be held together
-        self._vectors = self.model.table.all_vectors() if self._is_free else self._every_vector()
-        self._features = self._features_of(self._vectors)
+        self.vectors = self.features = None  # or the old and the new would be held together
+        self.vectors = self.model.table.all_vectors() if self._is_free else self._every_vector()
+        self.features = self._features_of(self.vectors)
 
     def score_all(self, subjects: Ints, relations: Ints) -> ScoreRows:
         ids, relations = subjects[:, None].astype(np.int32), relations.astype(np.int32)
         entities = self.model.table.entities
         width = candidates_per_block(entities, len(ids) * self.model.floats_per_score)
         if width >= entities or self.model.scores_everyone:
-            return ScoreRows.of(self._one_vs_all(ids, relations, self._vectors, self._features))
-        return self._walked(self._ask(ids, relations, self._vectors), width)
+            return ScoreRows.of(self._one_vs_all(ids, relations, self.vectors, self.features))
+        return self._walked(self._ask(ids, relations, self.vectors), width)
 
     def score_triples(self, triples: Ints) -> Floats:
         if not len(triples):
@@ -74,7 +76,7 @@ class ModelScorer:
     def score_groups(self, subjects: Ints, relations: Ints, answers: Ints) -> tf.Tensor:
         """Scores [G, B, C] for subjects [G, B], relations [G] and answers [G, C]."""
         ids = (own.astype(np.int32) for own in (subjects, relations, answers))
-        return self._score_groups(*ids, self._vectors)
+        return self._score_groups(*ids, self.vectors)
 
     @property
     def _is_free(self) -> bool:
@@ -85,9 +87,7 @@ class ModelScorer:
         entities = self.model.table.entities
 
         def scores_of(ids: Ints) -> tf.Tensor:
-            return self._score_candidates(
-                query, ids.astype(np.int32), self._vectors, self._features
-            )
+            return self._score_candidates(query, ids.astype(np.int32), self.vectors, self.features)
 
         def blocks() -> Blocks:
             for first in range(0, entities, width):
@@ -109,7 +109,7 @@ class ModelScorer:
         queries, query_of = np.unique(triples[:, :2], return_inverse=True, axis=0)
         size, scores = self.queries_per_block, np.empty(len(triples), np.float32)
         by_block = pd.Series(query_of).groupby(query_of // size).indices
-        for number, own in by_block.items():
+        for number, own in tracked(by_block.items(), "scoring"):
             block = np.resize(queries[number * size :][:size], (size, 2))
             places = np.column_stack([query_of[own] % size, triples[own, 2]])
             scores[own] = self.score_all(*block.T).at(places)
@@ -121,24 +121,24 @@ class ModelScorer:
         rows = group_by_key(np.arange(len(triples)), triples[:, 1], size)
         rows = np.pad(rows, ((0, -len(rows) % blocks), (0, 0)), constant_values=PADDING)
         scores = np.empty(len(triples) + 1, np.float32)  # the last place takes the padding
-        for batch in rows.reshape(-1, blocks, size):
-            scores[batch] = self._score_blocks(triples[batch].astype(np.int32), self._vectors)
+        for batch in tracked(rows.reshape(-1, blocks, size), "scoring"):
+            scores[batch] = self._score_blocks(triples[batch].astype(np.int32), self.vectors)
         return scores[:-1]
 
-    @tf.function(jit_compile=True, autograph=False)
+    @compiled
     def _every_vector(self) -> tf.Tensor:
         return self.model.table.all_vectors()
 
-    @tf.function(jit_compile=True, autograph=False)
+    @compiled
     def _features_of(self, vectors: tf.Tensor) -> tf.Tensor | None:
         return self.model.candidate_features(vectors)
 
-    @tf.function(jit_compile=True, autograph=False)
+    @compiled
     def _ask(self, ids: tf.Tensor, relations: tf.Tensor, vectors: tf.Tensor) -> tuple[Any, ...]:
         """A query's tensors."""
         return self.model.ask(Entities(ids, tf.gather(vectors, ids)), relations, None)[:3]
 
-    @tf.function(jit_compile=True, autograph=False)
+    @compiled
     def _score_candidates(
         self, query: tuple[Any, ...], ids: tf.Tensor, vectors: tf.Tensor, features: tf.Tensor | None
     ) -> tf.Tensor:
@@ -146,21 +146,21 @@ class ModelScorer:
         candidates = Entities(ids, tf.gather(vectors, ids), own_features)
         return self.model.score(Query(*query), candidates)[:, 0]
 
-    @tf.function(jit_compile=True, autograph=False)
+    @compiled
     def _one_vs_all(
         self, ids: tf.Tensor, relations: tf.Tensor, vectors: tf.Tensor, features: tf.Tensor | None
     ) -> tf.Tensor:
         asked = Entities(ids, tf.gather(vectors, ids))
         return self.model.one_vs_all(asked, relations, vectors, None, features)
 
-    @tf.function(jit_compile=True, autograph=False)
+    @compiled
     def _score_blocks(self, triples: tf.Tensor, vectors: tf.Tensor) -> tf.Tensor:
         subjects, relations, answers = tf.unstack(triples, axis=2)
         asked = Entities(subjects, tf.gather(vectors, subjects))
         query = self.model.ask(asked, relations[:, 0], None)
         return self.model.score_answers(query, Entities(answers, tf.gather(vectors, answers)))
 
-    @tf.function(jit_compile=True, autograph=False)
+    @compiled
     def _score_groups(
         self, subjects: tf.Tensor, relations: tf.Tensor, answers: tf.Tensor, vectors: tf.Tensor
     ) -> tf.Tensor:

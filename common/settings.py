@@ -1,6 +1,6 @@
 """The settings that all models share. A recipe is a set of values for them."""
 
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import (
     BaseModel,
@@ -18,6 +18,8 @@ Share = Annotated[float, Field(ge=0, le=1)]
 Task = Literal["ranking", "classification"]
 #: The figure that picks the best epoch, and the best trial of a search.
 METRICS = {"ranking": "mrr", "classification": "accuracy"}
+#: Figures by name, as in metrics.json.
+Metrics = dict[str, Any]
 
 # Settings that only some objectives read.
 OBJECTIVES_OF = {

@@ -9,10 +9,11 @@ import numpy as np
 import pyarrow as pa
 
 from common.arrays import Bools, Floats
-from common.downloads import SHIPPED, Source, data_folders, download
+from common.downloads import SHIPPED, Download, data_folders, download
 from common.errors import UserError
+from common.progress import waiting
 
-GLOVE_6B = Source(
+GLOVE_6B = Download(
     url="https://nlp.stanford.edu/data/glove.6B.zip",
     sha256="617afb2fe6cbd085c235baf7a465b96f4112bd7f7ccb2b2cbd649fed9cbcf2fb",
 )
@@ -28,7 +29,9 @@ def look_up(source: str, words: list[str]) -> tuple[Floats, Bools]:
     """
     pieces = {word: [] if word.startswith(" ") else _PIECE.findall(word) for word in words}
     wanted = set(words).union(*pieces.values())
-    found, dim = _builtin(wanted) if source == "builtin" else _read(_locate(source), wanted)
+    path = None if source == "builtin" else _locate(source)
+    with waiting("reading word vectors"):
+        found, dim = _read(path, wanted) if path else _builtin(wanted)
     vectors, known = np.zeros((len(words), dim), np.float32), np.zeros(len(words), bool)
     for row, word in enumerate(words):
         parts = [word] if word in found else [piece for piece in pieces[word] if piece in found]

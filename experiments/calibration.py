@@ -12,8 +12,8 @@ from common.probability import Probability, judged_answers, sample_questions
 from common.questions import EntityQuestions, RelationQuestions
 from common.score_rows import MOST_HELD_ENTITIES
 from common.scoring import Scorer
+from experiments.calibrated import Calibration
 from experiments.evaluation import Judge, plausibility_of
-from experiments.run_folder import Calibration
 
 # Each figure is fitted on about this many blocks of questions, whatever those cost.
 BLOCKS, FEWEST_QUESTIONS = 6, 600

@@ -9,12 +9,14 @@ from common.graph import Split
 from common.logistic import calibration_error
 from common.probability import temperature_of
 from common.scoring import ModelScorer
+from common.settings import Metrics
+from experiments.calibrated import Calibration
 from experiments.calibration import calibrate, calibration_bins
-from experiments.evaluation import Judge, Measured, Metrics
+from experiments.evaluation import Judge, Measured
 from experiments.evidence import Evidence, fit_evidence
 from experiments.job import Job
 from experiments.path_evaluation import path_figures
-from experiments.run_folder import Arrays, Calibration, RunFolder
+from experiments.run_folder import Parts, RunFolder
 
 
 @dataclass(frozen=True)
@@ -23,7 +25,7 @@ class Conclusion:
     folder: RunFolder
     scorer: ModelScorer
     #: What lies behind the figures. A report needs it, and after a refit it cannot be had again.
-    _outcomes: Arrays = field(default_factory=dict, init=False)
+    _outcomes: Parts = field(default_factory=dict, init=False)
 
     def compare(self) -> Metrics:
         """The validation figures alone, which is all that a search needs of a trial."""

@@ -1,7 +1,7 @@
 """Judging a model on held-out rows."""
 
 from dataclasses import dataclass, replace
-from typing import Any, NamedTuple, Self
+from typing import NamedTuple, Self
 
 import numpy as np
 import pandas as pd
@@ -14,10 +14,8 @@ from common.plausibility import Plausibility
 from common.popularity import PopularityScorer
 from common.ranking import filtered_ranks, ranking_metrics
 from common.scoring import Scorer
-from common.settings import Settings
-from experiments.run_folder import Calibration
-
-Metrics = dict[str, Any]
+from common.settings import Metrics, Settings
+from experiments.calibrated import Calibration
 
 
 class Measured(NamedTuple):

@@ -9,12 +9,13 @@ from common.console import say
 from common.graph import Graph
 from common.probability import temperature_of
 from common.scoring import ModelScorer
-from common.settings import METRICS
+from common.settings import METRICS, Metrics
 from common.storage import reading
+from experiments.calibrated import Calibration
 from experiments.calibration import calibrate_claims, calibrate_rankings
-from experiments.evaluation import Judge, Metrics, plausibility_of
+from experiments.evaluation import Judge, plausibility_of
 from experiments.job import Job
-from experiments.run_folder import EVIDENCE, Arrays, Calibration, RunFolder
+from experiments.run_folder import EVIDENCE, Parts, RunFolder
 from paths_tf.evidence.claims import ClaimDescriber, ClaimWeigher
 from paths_tf.evidence.grounds import Grounds
 from paths_tf.evidence.network import Weigher
@@ -42,7 +43,7 @@ class Evidence:
             return Reranker(_shortlister(model, alone, self.grounds, self.size), self.weigher)
         return ClaimWeigher(_describer(model, alone, self.grounds), self.weigher)
 
-    def arrays(self) -> Arrays:
+    def arrays(self) -> Parts:
         weights = {str(place): own for place, own in enumerate(self.weigher.get_weights())}
         shape = {"size": self.size, **self.weigher.shape}
         own = {"weights": weights, "shape": shape, "calibration": self.calibration.fitted()}

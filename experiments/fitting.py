@@ -8,11 +8,18 @@ import keras
 import tensorflow as tf
 
 from common.boards import Boards
-from common.callbacks import EarlyStopping, HistoryFile, RequireFiniteLoss, Stopwatch, Validation
+from common.callbacks import (
+    EarlyStopping,
+    HistoryFile,
+    Progress,
+    RequireFiniteLoss,
+    Stopwatch,
+    Validation,
+)
 from common.checkpoint import Checkpoint, restore
 from common.composable import ComposableModel
 from common.console import say
-from common.progress import ProgressBar
+from common.progress import Meter
 from common.scoring import ModelScorer
 from common.settings import METRICS
 from experiments.assembly import build_examples, build_model, build_trainer
@@ -67,7 +74,7 @@ class Fitting:
             self.model.set_weights(self._single.model.get_weights())
             say(f"Trained on single facts. Now on {len(self._job.path_splits.train):,} paths.")
         monitored, validation = self._validation()
-        with self._feeding(done) as dataset, ProgressBar(monitored) as progress:
+        with self._feeding(done) as dataset, Meter() as meter:
             self._trainer.fit(
                 dataset,
                 initial_epoch=done,
@@ -85,7 +92,7 @@ class Fitting:
                     HistoryFile(record, self._folder / "history.csv"),
                     Boards(self._folder / "tensorboard", histograms),
                     Checkpoint(record, self._folder / CHECKPOINT, self._began),
-                    progress,
+                    Progress(meter, ["loss", monitored]),
                     *filter(None, [self._replicas]),
                 ],
             )
@@ -113,7 +120,7 @@ class Fitting:
         if not graph.aimed(graph.valid).truth.any():
             return monitored, []
         if job.paths:
-            measure = path_monitor(graph, job.path_splits.valid, self.model)
+            measure = path_monitor(graph, job.path_splits.valid, self.scorer)
         else:
             measure = monitor(Judge.for_validation(self.scorer, graph, settings), self.scorer)
         return monitored, [Validation(measure, settings.validate_every)]

@@ -9,7 +9,7 @@ from common.arrays import Bools, Ints
 from common.graph import Graph
 from common.index import AnswerIndex
 from common.scoring import Scorer
-from experiments.run_folder import Calibration
+from experiments.calibrated import Calibration
 
 
 @dataclass(frozen=True)

@@ -3,13 +3,14 @@
 import sys
 from annotationlib import Format, get_annotations
 from functools import partial
+from importlib import import_module
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
 from common.errors import UserError
-from common.lazy import resolve
 from common.recipes import Profile, Recipe
+from common.runtime import start_tensorflow
 from common.settings import Settings
 from common.space import Space
 from experiments.baselines.recipes import UNKNOWN_MODEL, fast
@@ -31,7 +32,10 @@ def class_name(address: str) -> str:
 
 def own_entry(model: str | type) -> ModelEntry:
     kind = _imported(model) if isinstance(model, str) else model
-    if not (isinstance(kind, type) and issubclass(kind, resolve("common.model:GraphModel"))):
+    start_tensorflow()
+    from common.model import GraphModel
+
+    if not (isinstance(kind, type) and issubclass(kind, GraphModel)):
         raise UserError(f"{model} is no model. Give a subclass of common.model.GraphModel.")
     own: Any = kind
     name = model if isinstance(model, str) else f"{kind.__module__}:{kind.__name__}"
@@ -55,11 +59,11 @@ def _imported(address: str) -> Any:
     if not all(part.isidentifier() for part in (*module.split("."), name)):
         raise UserError(f"Give your own model as MODULE:CLASS or FILE.py:CLASS, not {address!r}.")
     # Before the path grows, or TensorFlow would look there for its optional imports.
-    resolve("common.model:GraphModel")
+    start_tensorflow()
     if not find_spec(module.partition(".")[0]):
         sys.path.append(str(file.parent if file else Path.cwd()))
     try:
-        found = resolve(f"{module}:")
+        found = import_module(module)
     except ModuleNotFoundError as error:
         raise UserError(f"{address} cannot be imported: {error}.") from error
     if file and Path(getattr(found, "__file__", None) or "").resolve() != file:

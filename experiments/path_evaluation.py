@@ -8,21 +8,21 @@ from common.graph import Graph, Split
 from common.scoring import ModelScorer
 from experiments.run_folder import SINGLE, RunFolder
 from paths_tf.edges import Edges
-from paths_tf.metrics import EDGE, INDUCTION, KINDS, Method, PathJudge
+from paths_tf.metrics import Method, PathJudge
 from paths_tf.paths import Paths
 from paths_tf.scoring import Composer, InDegree
+from paths_tf.settings import EDGE, FIGURES, INDUCTION, KINDS
 from paths_tf.walker import Walker
 
 MONITORED_PATHS = 4000
-FIGURES = ("mean_quantile", "hits@10")
 
 
-def path_monitor(graph: Graph, valid: Paths, model: Any) -> Callable[[], dict[str, float]]:
+def path_monitor(graph: Graph, valid: Paths, scorer: ModelScorer) -> Callable[[], dict[str, float]]:
     sample = valid[random_stream(0, "monitor").permutation(len(valid))[:MONITORED_PATHS]]
-    judge, composer = PathJudge(sample, _edges(graph), _edges(graph, graph.valid)), Composer(model)
+    judge, composer = PathJudge(sample, _edges(graph), _edges(graph, graph.valid)), Composer(scorer)
 
     def measure() -> dict[str, float]:
-        composer.refresh()
+        scorer.refresh()
         found = judge.measure({"model": dict.fromkeys(KINDS, composer)})["model"]
         return {f"val_{name}": found[name] for name in FIGURES if name in found}
 
@@ -35,8 +35,7 @@ def path_figures(
     """Of COMP and SINGLE by their vectors and, given a temperature, of the methods with proofs."""
     train, degree = _edges(graph), InDegree(graph)
     judge = PathJudge(folder.read_paths(split), train, _edges(graph, getattr(graph, split)))
-    models: tuple[Any, Any] = (scorer.model, folder.read_model(SINGLE))
-    comp, single = map(Composer, models)
+    comp, single = Composer(scorer), Composer(ModelScorer(folder.read_model(SINGLE)))
     methods: dict[str, Method] = {
         "comp": dict.fromkeys(KINDS, comp),
         "single": dict.fromkeys(KINDS, single),

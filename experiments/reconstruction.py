@@ -1,12 +1,12 @@
 """How well the vectors of a run on paths follow one, step by step."""
 
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from common.arrays import Floats, largest_among
+from common.scoring import ModelScorer
 from experiments.run_folder import SINGLE
 from experiments.stored_run import StoredRun
 from paths_tf.edges import Edges
@@ -18,8 +18,8 @@ SHOWN_ENTITIES = 5
 def reconstruction(run: StoredRun, source: int, steps: Sequence[int]) -> pd.DataFrame:
     graph = run.graph
     edges = Edges(graph.index(graph.rows), len(graph.relations))
-    models: dict[str, Any] = {"single": run.folder.read_model(SINGLE), "comp": run.model}
-    rows, composers = [], {name: Composer(model) for name, model in models.items()}
+    single = ModelScorer(run.folder.read_model(SINGLE))
+    rows, composers = [], {"single": Composer(single), "comp": Composer(run.scorer)}
     for length, relation in enumerate(steps, 1):
         query = np.array([source]), np.array([steps[:length]])
         reached = edges.denotations(*query)[:, 0] > 0

@@ -1,20 +1,19 @@
 """The run folder: everything needed to answer questions, with no pickle and no need of the data."""
 
-import json
 from contextlib import AbstractContextManager
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 import pandas as pd
 
-from common.arrays import Floats
 from common.errors import UserError
 from common.graph import SPLITS, Graph, Split
 from common.lazy import resolve
 from common.settings import Settings
-from common.storage import reading, replacing, write_json
+from common.storage import read_json, reading, replacing, write_json
+from experiments.calibrated import Calibration
 from experiments.config import FORMAT_VERSION, job_config, require_same_job
 from experiments.folders import require_unused
 from experiments.job import Earlier, Job
@@ -29,25 +28,7 @@ CHECKPOINT, EVIDENCE, OUTCOMES = "checkpoint.npz", "evidence.npz", "outcomes.npz
 #: The folders of the untrained model, and of the stage that comes before training on paths.
 START, SINGLE = "start", "single"
 #: Named arrays, in named parts.
-Arrays = dict[str, dict[str, Any]]
-
-
-@dataclass(frozen=True)
-class Calibration:
-    """What was fitted on validation data. A run that had none has none of these."""
-
-    thresholds: Floats | None = None
-    #: `Probability` of entities and of relations.
-    entities: Floats | None = None
-    relations: Floats | None = None
-    #: `Plausibility`.
-    margin: Floats | None = None
-    curve: Floats | None = None
-    #: `Completer`.
-    completion: Floats | None = None
-
-    def fitted(self) -> dict[str, Floats]:
-        return {name: value for name, value in asdict(self).items() if value is not None}
+Parts = dict[str, dict[str, Any]]
 
 
 @dataclass(frozen=True)
@@ -145,10 +126,10 @@ class RunFolder:
     def write_calibration(self, calibration: Calibration) -> None:
         self._write_arrays("calibration.npz", calibration.fitted())
 
-    def write_evidence(self, parts: Arrays) -> None:
+    def write_evidence(self, parts: Parts) -> None:
         self._write_parts(EVIDENCE, parts)
 
-    def add_outcomes(self, parts: Arrays) -> None:
+    def add_outcomes(self, parts: Parts) -> None:
         stored = self.read_outcomes() if (self.path / OUTCOMES).exists() else {}
         joined = {part: stored.get(part, {}) | own for part, own in parts.items()}
         self._write_parts(OUTCOMES, stored | joined)
@@ -164,8 +145,7 @@ class RunFolder:
         return Earlier(self.path.resolve(), model, settings, graph, seen, bool(config["paths"]))
 
     def read_json(self, name: str) -> Any:
-        with self._reading(name) as path:
-            return json.loads(path.read_bytes())
+        return read_json(self.path / name)
 
     def read_entry(self) -> ModelEntry:
         with self._reading("config.json"):
@@ -190,10 +170,10 @@ class RunFolder:
         with self._reading("calibration.npz") as path, np.load(path) as stored:
             return Calibration(**{name: stored[name][()] for name in stored})
 
-    def read_evidence(self) -> Arrays:
+    def read_evidence(self) -> Parts:
         return self._read_parts(EVIDENCE)
 
-    def read_outcomes(self) -> Arrays:
+    def read_outcomes(self) -> Parts:
         """For each of "alone", "evidence" and "popularity": by split, and calibration's bins."""
         return self._read_parts(OUTCOMES)
 
@@ -228,12 +208,12 @@ class RunFolder:
             arrays |= {name: split.triples, f"{name}_truth": split.truth}
         self._write_arrays("facts.npz", arrays)
 
-    def _write_parts(self, name: str, parts: Arrays) -> None:
+    def _write_parts(self, name: str, parts: Parts) -> None:
         flat = {f"{part}/{key}": own[key] for part, own in parts.items() for key in own}
         self._write_arrays(name, flat)
 
-    def _read_parts(self, name: str) -> Arrays:
-        parts: Arrays = {}
+    def _read_parts(self, name: str) -> Parts:
+        parts: Parts = {}
         with self._reading(name) as path, np.load(path) as stored:
             for address, array in stored.items():
                 part, key = address.split("/")

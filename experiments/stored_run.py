@@ -5,12 +5,13 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from common.graph import Graph
-from common.lazy import resolve
+from common.runtime import start_tensorflow
 from common.settings import Task
 from experiments.run_folder import RunFolder
 
 if TYPE_CHECKING:
     from common.model import GraphModel
+    from common.scoring import ModelScorer
     from experiments.knowledge import Knowledge
 
 
@@ -41,19 +42,31 @@ class StoredRun:
         return self._with_evidence if evidence and self.weighs_evidence(task) else self.alone
 
     @cached_property
+    def scorer(self) -> ModelScorer:
+        start_tensorflow()
+        from common.scoring import ModelScorer
+
+        return ModelScorer(self.model)
+
+    @cached_property
     def alone(self) -> Knowledge:
-        scorer = resolve("common.scoring:ModelScorer")(self.model)
+        start_tensorflow()
+        from experiments.calibration import calibrate
+        from experiments.evaluation import Judge
+        from experiments.knowledge import Knowledge
+
         if self.folder.calibrated or "calibration" in self.metrics:
             calibration = self.folder.read_calibration()
         else:
-            judges, settings = resolve("experiments.evaluation:Judge"), self.folder.read_settings()
-            judge = judges.for_validation(scorer, self.graph, settings)
-            calibration = resolve("experiments.calibration:calibrate")(judge)
-        return resolve("experiments.knowledge:Knowledge")(scorer, self.learned, calibration)
+            settings = self.folder.read_settings()
+            calibration = calibrate(Judge.for_validation(self.scorer, self.graph, settings))
+        return Knowledge(self.scorer, self.learned, calibration)
 
     @cached_property
     def _with_evidence(self) -> Knowledge:
-        alone = self.alone
-        evidence = resolve("experiments.evidence:Evidence").read(self.folder, alone.graph)
-        scorer = evidence.scorer(alone.scorer, alone.calibration)
-        return replace(alone, scorer=scorer, calibration=evidence.calibration)
+        start_tensorflow()
+        from experiments.evidence import Evidence
+
+        evidence = Evidence.read(self.folder, self.learned)
+        scorer = evidence.scorer(self.scorer, self.alone.calibration)
+        return replace(self.alone, scorer=scorer, calibration=evidence.calibration)

@@ -12,9 +12,10 @@ import pandas as pd
 from common.errors import UserError, unknown
 from common.lazy import resolve
 from common.reading.options import DataOptions
+from common.runtime import start_tensorflow
 from experiments.folders import new_folder
-from experiments.job import plan_job
 from experiments.memory import require_room
+from experiments.planning import plan_job
 from experiments.registry import Model, find_model
 from experiments.run_folder import RunFolder
 from kgkeras.notices import announce
@@ -90,18 +91,33 @@ def train(
     if start_from:
         source = start_from.folder if isinstance(start_from, Run) else _open(start_from, model)
         earlier = source.as_earlier()
-    further = (DataOptions.of(options), earlier, refit, paths)
-    job = plan_job(data, model, recipe, settings or {}, words, seed, descriptions, *further)
+    job = plan_job(
+        data,
+        model,
+        recipe,
+        settings or {},
+        words,
+        seed,
+        descriptions=descriptions,
+        options=DataOptions.of(options),
+        earlier=earlier,
+        refit=refit,
+        paths=paths,
+    )
     job = replace(job, distribute=distribute, team=team)
     require_room(job)
-    if not is_chief:
-        resolve("experiments.teamwork:follow")(job, team)
+    start_tensorflow()
+    from experiments.teamwork import follow, leading
+    from experiments.training import run_job
+
+    if team and not is_chief:
+        follow(job, team)
         raise SystemExit
-    with resolve("experiments.teamwork:leading")(job, team) if team else nullcontext():
+    with leading(job, team) if team else nullcontext():
         folder = RunFolder(path or new_folder(job), job.model)
         folder.check(job, resume)
         announce(job)
-        resolve("experiments.training:run_job")(
+        run_job(
             job, folder, began, test=test, resume=resume, histograms=histograms, callbacks=callbacks
         )
     return Run(folder)

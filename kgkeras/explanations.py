@@ -6,7 +6,8 @@ import numpy as np
 import pandas as pd
 
 from common.arrays import Ints
-from common.console import say, tracked
+from common.console import counted, say
+from common.progress import tracked
 from common.questions import EntityQuestions
 from experiments.knowledge import Knowledge
 from kgkeras.labels import chain_text
@@ -36,8 +37,7 @@ class Explainer:
         questions = EntityQuestions(self._scorer, self._graph)
         asked, question_of = np.unique(rows[:, :2], return_inverse=True, axis=0)
         answering = pd.Series(question_of).groupby(question_of).indices
-        firsts = range(0, len(asked), questions.per_block)
-        for first in tracked(firsts, len(firsts), "explaining"):
+        for first in tracked(range(0, len(asked), questions.per_block), "explaining"):
             block = asked[first : first + questions.per_block]
             shortlists = self._scorer.shortlisted(questions.padded(block))
             for number, (subject, relation) in enumerate(block.tolist()):
@@ -60,7 +60,7 @@ class Explainer:
         confidence = reason.hits / reason.cases
         share = f"{confidence:.0%}" if confidence >= 0.01 else f"{confidence:.2%}"
         return {
-            "rule": f"{rule} in {share} of {reason.cases:,} case{'s' * (reason.cases > 1)}",
+            "rule": f"{rule} in {share} of {counted(reason.cases, 'case')}",
             "confidence": confidence,
             "support": reason.cases,
             "path": path,

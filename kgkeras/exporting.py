@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from common.errors import UserError, unknown
-from common.lazy import resolve
+from common.runtime import start_tensorflow
 from experiments.folders import require_unused
 from kgkeras.embeddings import VECTOR_WRITERS
 from kgkeras.table_files import creating, require_free
@@ -24,7 +24,10 @@ def export(run: Run, path: Path, format: str | None, relations: bool, overwrite:
         raise UserError(f"Give --format, one of {', '.join(FORMATS)}.")
     if kind == "savedmodel":
         require_unused(path)
-        resolve("kgkeras.saved_model:write_saved_model")(run.model, run.graph, path)
+        start_tensorflow()
+        from kgkeras.saved_model import write_saved_model
+
+        write_saved_model(run.model, run.graph, path)
         return
     require_free(path, overwrite)
     vectors = run.embeddings(relations)

@@ -9,7 +9,6 @@ from common.arrays import Bools, Ints
 from common.completion import Completer, Completions
 from common.graph import Graph
 from common.index import AnswerIndex
-from common.lazy import resolve
 from common.probability import Probability, temperature_of
 from common.questions import EntityQuestions
 from common.restatements import Restatements
@@ -49,8 +48,9 @@ def likeliest_facts(
         **figures, **flags, **knowledge.names(found.triples)
     )
     if explain:
-        explainer = resolve("kgkeras.explanations:Explainer")(knowledge)
-        table["reasons"] = explainer.explain(found.answers.rows)
+        from kgkeras.explanations import Explainer  # which brings numba
+
+        table["reasons"] = Explainer(knowledge).explain(found.answers.rows)
     return table
 
 

@@ -25,11 +25,3 @@ def warn_of_training_facts(graph: Graph, splits: Mapping[str, Split]) -> None:
     for which, rows in splits.items():
         if seen := trained.contains(rows.facts).sum():
             say(f"{seen:,} of {which} triples are training facts, which flatters the figures.")
-
-
-def warn_of_fitted_facts(graph: Graph, rows: Split) -> None:
-    if count := graph.index(graph.valid).contains(rows.facts).sum():
-        say(
-            f"The evidence was fitted on {count:,} of these facts, which flatters it. metrics.json "
-            "has its cross-fitted figures, under valid_with_evidence."
-        )

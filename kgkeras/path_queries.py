@@ -1,7 +1,7 @@
 """Answering a path query."""
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -11,6 +11,7 @@ from common.console import say
 from common.probability import temperature_of
 from common.questions import EntityQuestions
 from common.score_rows import ScoreRows
+from common.scoring import ModelScorer
 from experiments.knowledge import Knowledge
 from paths_tf.edges import Edges
 from paths_tf.scoring import Composer
@@ -49,7 +50,7 @@ class _Sensible:
 class PathAnswerer:
     """`composing` is the model, if it was trained on paths."""
 
-    def __init__(self, knowledge: Knowledge, composing: Any = None) -> None:
+    def __init__(self, knowledge: Knowledge, composing: ModelScorer | None) -> None:
         self._graph = graph = knowledge.graph
         self._edges = Edges(knowledge.known, len(graph.relations))
         temperature = temperature_of(knowledge.calibration.entities)

@@ -1,20 +1,21 @@
 """Ranking the missing third of triples."""
 
-import math
 from collections.abc import Iterator
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from common.arrays import Bools, Floats, Ints
-from common.console import say, tracked
+from common.arrays import Bools, Floats, Ints, turns_within
+from common.console import say
 from common.graph import invert
-from common.lazy import resolve
 from common.probability import Probability
 from common.questions import EntityQuestions, Questions, RelationQuestions, blocks
 from experiments.knowledge import Knowledge
+
+if TYPE_CHECKING:
+    from kgkeras.explanations import Explainer
 
 HEAD, RELATION, TAIL = range(3)
 
@@ -42,9 +43,7 @@ class _Ranker:
 
     def rank(self, asked: Ints, top: int, with_known: bool, among: Ints | None) -> Iterator[Ranked]:
         questions, probability = self._questions, self._probability
-        count = math.ceil(len(asked) / questions.per_block)
-        scored = tracked(blocks(questions, asked, self._given), count, "predicting")
-        for number, block in enumerate(scored):
+        for number, block in enumerate(blocks(questions, asked, self._given, "predicting")):
             spare = (
                 self._tested.counts(*block.asked.T) + self._refuted.counts(*block.asked.T)
             ).max()
@@ -53,8 +52,7 @@ class _Ranker:
             given = np.isnan(found.log_shares)
             known = given | self._tested.contains(found.rows)
             shown = np.flatnonzero(with_known | ~(known | self._refuted.contains(found.rows)))
-            places = found.places[shown]
-            shown = shown[np.arange(len(shown)) - np.searchsorted(places, places) < top]
+            shown = shown[turns_within(found.places[shown]) < top]
             found, chances = found.only(shown), np.full(len(shown), np.nan)
             if probability:
                 chances = np.where(given[shown], 0, probability(found))
@@ -124,8 +122,10 @@ class Predictor:
         return pd.DataFrame(columns, found.questions)
 
     @cached_property
-    def _explainer(self) -> Any:
-        return resolve("kgkeras.explanations:Explainer")(self._knowledge)
+    def _explainer(self) -> Explainer:
+        from kgkeras.explanations import Explainer  # which brings numba
+
+        return Explainer(self._knowledge)
 
     @cached_property
     def _of_entities(self) -> _Ranker:

@@ -5,7 +5,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from common.errors import UserError, require_extra
-from common.runtime import import_tensorflow_quietly
+from common.progress import tracked, waiting
+from common.runtime import start_tensorflow
 from experiments.own_models import is_address
 from experiments.registry import Model
 from kgkeras.api import load
@@ -47,7 +48,7 @@ def report(
         raise UserError("A query is an entity and then at least one relation.")
     for module in ("jinja2", "matplotlib", "networkx", "sklearn"):
         require_extra(module, "report")
-    import_tensorflow_quietly()
+    start_tensorflow()
     from experiments.report import cohort, drawing, formats, sections
 
     cohorts, queries = cohort.cohorts_of(stored), []
@@ -57,10 +58,11 @@ def report(
     with drawing.style():
         parts = sections.sections_of(cohorts, queries)
         title = "Report on " + ", ".join(dict.fromkeys(own.data for own in cohorts))
-        with creating(out) as draft:
+        with creating(out) as draft, waiting("drawing"):
             draft.write_text(formats.as_html(title, parts), "utf-8")
-        for item in (item for part in parts for item in part.items if folder):
-            _write_item(item, folder)  # type: ignore[arg-type]
+        if folder:
+            for item in tracked([item for part in parts for item in part.items], "writing figures"):
+                _write_item(item, folder)
 
 
 def _load(path: str | Path, model: Model | None) -> Run:

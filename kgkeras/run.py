@@ -12,17 +12,19 @@ import pandas as pd
 from common.arrays import Ints
 from common.console import say
 from common.errors import UserError, require_positive
-from common.graph import COLUMNS, Graph, Split
-from common.lazy import resolve
+from common.graph import COLUMNS, Graph
 from common.reading.options import Format
 from common.reading.tables import Source, name_of
 from common.reading.triples import read_questions, read_triples
+from common.runtime import start_tensorflow
+from common.settings import Metrics
 from experiments.run_folder import RunFolder
 from experiments.stored_run import StoredRun
 from kgkeras.embeddings import Neighbours
 from kgkeras.exporting import export
 from kgkeras.labels import Labels, Vocabularies
-from kgkeras.notices import warn_of_fitted_facts, warn_of_training_facts
+from kgkeras.measuring import measure, read_split
+from kgkeras.problem_rows import encode_rows, with_problems
 from kgkeras.rules import learned_rules, mined_rules
 
 if TYPE_CHECKING:
@@ -106,12 +108,12 @@ class Run:
             )
             return ranked.reset_index(drop=True)
         rows = read_questions(queries, layout_given)
-        asked, problems = self._encode(rows, name_of(queries))
+        asked, problems = encode_rows(self.vocabularies, rows, name_of(queries))
         sound = (problems == "").to_numpy()
         among = self._candidates(candidates, asked[sound])
         ranked = self.predictor(evidence).rank(asked[sound], top, include_known, among, explain)
         ranked.index = rows.index[sound][ranked.index]
-        table = _with_problems(ranked, rows[~sound], problems[~sound])
+        table = with_problems(ranked, rows[~sound], problems[~sound])
         return table.rename_axis("query").reset_index()
 
     def score(
@@ -130,15 +132,20 @@ class Run:
         """
         require_positive(top=top)
         if triples is None:
-            return resolve("kgkeras.claims:least_plausible")(self.stored.alone, top)
+            start_tensorflow()
+            from kgkeras.claims import least_plausible
+
+            return least_plausible(self.stored.alone, top)
         read = read_triples(triples, Format.of(layout), with_truth=False)
         rows = read.rows[COLUMNS].astype("str")
-        ids, problems = self._encode(read.rows, read.source)
+        ids, problems = encode_rows(self.vocabularies, read.rows, read.source)
         sound = (problems == "").to_numpy()
-        knowledge = self.stored.knowledge("classification", evidence)
-        judged = resolve("kgkeras.claims:judge_claims")(knowledge, ids[sound])
+        start_tensorflow()
+        from kgkeras.claims import judge_claims
+
+        judged = judge_claims(self.stored.knowledge("classification", evidence), ids[sound])
         judged = pd.concat([rows[sound], judged.set_axis(rows.index[sound])], axis=1)
-        return _with_problems(judged, rows[~sound], problems[~sound]).reset_index(drop=True)
+        return with_problems(judged, rows[~sound], problems[~sound]).reset_index(drop=True)
 
     def complete(
         self,
@@ -158,13 +165,15 @@ class Run:
         """
         require_positive(top=top or 0, questions=questions)
         check_explain(explain, evidence)
-        chosen = [
+        relations, of_heads, of_tails = [
             None if labels is None else self.vocabularies.of(role).find_all(labels)
             for role, labels in (("relation", relation), ("head", heads), ("tail", tails))
         ]
-        return resolve("kgkeras.new_facts:likeliest_facts")(
-            self.stored.knowledge("ranking", evidence), top, *chosen, questions, explain
-        )
+        start_tensorflow()
+        from kgkeras.new_facts import likeliest_facts
+
+        knowledge = self.stored.knowledge("ranking", evidence)
+        return likeliest_facts(knowledge, top, relations, of_heads, of_tails, questions, explain)
 
     def query(
         self,
@@ -190,8 +199,11 @@ class Run:
         if not self.config["paths"]:
             raise UserError("Reconstruction needs a run that was trained with --paths.")
         steps = self.vocabularies.steps(relations)
-        measure = resolve("experiments.reconstruction:reconstruction")
-        return measure(self.stored, self._find("entity", start), steps)
+        source = self._find("entity", start)
+        start_tensorflow()
+        from experiments.reconstruction import reconstruction
+
+        return reconstruction(self.stored, source, steps)
 
     def rules(
         self, relation: Labels | None = None, *, top: int = 5, mined: bool = False
@@ -242,40 +254,17 @@ class Run:
         completion: bool = False,
         evidence: bool = True,
         **layout: Any,
-    ) -> dict[str, Any]:
+    ) -> Metrics:
         """Metrics on the run's test split, or on other triples over the same labels.
 
         They are with the run's evidence, unless `evidence` is false. Those of paths are of the
         vectors alone. With `completion`, also the share of the triples among the first 100 and
         1,000 of `complete`.
         """
-        graph = self.stored.learned
-        rows = self.graph.aimed(self.graph.test)
+        given = None
         if triples is not None:
-            rows = self._read_split(triples, Format.of(layout))
-        if not rows.truth.any():
-            raise UserError("There are no true triples to evaluate. Give a file that has some.")
-        if "refit" in self.metrics and (
-            seen := graph.index(graph.train).contains(rows.facts).sum()
-        ):
-            raise UserError(
-                f"This run was refitted, and has learned {seen:,} of these facts. Give a file of "
-                "new ones. What was measured before the refit is in metrics.json."
-            )
-        warn_of_training_facts(graph, {"these": rows})
-        settings = self.folder.read_settings()
-        knowledge = self.stored.knowledge(settings.task, evidence)
-        if knowledge is not self.stored.alone:
-            warn_of_fitted_facts(graph, rows)
-        judges = resolve("experiments.evaluation:Judge")
-        judge = judges.for_test(knowledge.scorer, graph, settings, rows)
-        metrics = judge.report(rows, knowledge.calibration).figures
-        if triples is None and self.config["paths"]:
-            own = (self.folder, graph, self.stored.alone.scorer, "test", None)
-            metrics["paths"] = resolve("experiments.path_evaluation:path_figures")(*own)["comp"]
-        if completion:
-            metrics |= resolve("kgkeras.new_facts:completion_precision")(knowledge, rows.facts)
-        return metrics
+            given = read_split(triples, Format.of(layout), self.vocabularies)
+        return measure(self.stored, given, completion, evidence)
 
     def _find(self, role: str, label: str) -> int:
         found = self.vocabularies.of(role).find(label)
@@ -291,20 +280,6 @@ class Run:
             raise UserError("With candidates, ask for entities or for relations, not for both.")
         return self.vocabularies.of("relation" if for_relation.any() else "entity").find_all(labels)
 
-    def _encode(self, rows: pd.DataFrame, source: str) -> tuple[Ints, pd.Series]:
-        ids, problems = self.vocabularies.encode(rows)
-        if len(found := problems[problems != ""]):
-            first = f"{source}, line {found.index[0]}: {found.iloc[0]}"
-            say(f"{len(found):,} of {len(rows):,} rows get no answer. The first: {first}")
-        return ids, problems
-
-    def _read_split(self, source: Source, layout: Format) -> Split:
-        read = read_triples(source, layout)
-        ids, problems = self.vocabularies.encode(read.rows)
-        for line, problem in problems[problems != ""].items():
-            raise UserError(f"{read.source}, line {line}: {problem}")
-        return Split(ids, read.rows["truth"].to_numpy(bool))
-
     @cached_property
     def vocabularies(self) -> Vocabularies:
         return Vocabularies(self.graph)
@@ -316,28 +291,20 @@ class Run:
 
     def predictor(self, evidence: bool) -> Predictor:
         if evidence not in self._predictors:
-            predictor = resolve("kgkeras.prediction:Predictor")
-            self._predictors[evidence] = predictor(self.stored.knowledge("ranking", evidence))
+            start_tensorflow()
+            from kgkeras.prediction import Predictor
+
+            self._predictors[evidence] = Predictor(self.stored.knowledge("ranking", evidence))
         return self._predictors[evidence]
 
     @cached_property
     def path_answerer(self) -> PathAnswerer:
-        composing = self.model if self.config["paths"] else None
-        return resolve("kgkeras.path_queries:PathAnswerer")(self.stored.alone, composing)
+        start_tensorflow()
+        from kgkeras.path_queries import PathAnswerer
+
+        return PathAnswerer(self.stored.alone, self.stored.scorer if self.config["paths"] else None)
 
 
 def check_explain(explain: bool, evidence: bool) -> None:
     if explain and not evidence:
         raise UserError("Reasons come from the evidence: leave out --noevidence or --explain.")
-
-
-def _with_problems(answers: pd.DataFrame, failed: pd.DataFrame, why: pd.Series) -> pd.DataFrame:
-    """One table in the order of the lines, in which a row that failed has only its problem."""
-    if failed.empty:
-        return answers
-    flags = dict.fromkeys(answers.columns.intersection(["known", "untrained"]), False)
-    failed = failed.assign(**flags, problem=why)
-    if "reasons" in answers:
-        failed["reasons"] = [[] for _ in why]
-    parts = [answers.assign(problem=""), failed]
-    return pd.concat(parts).sort_index(kind="stable")

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from common.console import console, say
 from common.errors import UserError, require_extra
-from common.lazy import resolve
+from common.runtime import start_tensorflow
 from kgkeras.api import load
 from kgkeras.run import Run
 
@@ -28,9 +28,13 @@ def serve(run: str | Path | Run, *, host: str = "127.0.0.1", port: int = 8000) -
         is_local = ipaddress.ip_address(address).is_loopback
         name = f"[{host}]" if ":" in host else host
         say("Loading the run.")
-        answerer = resolve("kgkeras.server.answers:Answerer")(run)
+        start_tensorflow()
+        from kgkeras.server.answers import Answerer
+        from kgkeras.server.app import create_app
+
+        answerer = Answerer(run)
         hosts = [name, *LOOPBACK_NAMES] if is_local else ["*"]
-        app = resolve("kgkeras.server.app:create_app")(answerer, hosts)
+        app = create_app(answerer, hosts)
         options = {"log_level": "warning", "limit_concurrency": MOST_CONNECTIONS, "ws": "none"}
         server = uvicorn.Server(uvicorn.Config(app, **options))
         try:

@@ -10,8 +10,9 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from common.console import say
+from common.console import counted, say
 from common.errors import UserError, require_extra
+from common.progress import tracked
 from common.storage import replacing
 
 #: Before a label, this keeps a spreadsheet from running it.
@@ -65,7 +66,7 @@ def write_lines(table: pd.DataFrame, path: Path, separator: str, first: str | No
         file.write(b"" if first is None else f"{first}\n".encode())
         between, end, nothing = (pa.scalar(x, pa.large_string()) for x in (separator, "\n", ""))
         columns = pa.Table.from_pandas(table.rename(columns=str), preserve_index=False)
-        for part in columns.to_batches(CELLS_PER_PART // table.shape[1]):
+        for part in tracked(columns.to_batches(CELLS_PER_PART // table.shape[1]), "writing"):
             cells = (column.cast(pa.large_string()) for column in part)
             lines = pc.binary_join_element_wise(*cells, between, null_handling="replace")
             file.write("".join(pc.binary_join_element_wise(lines, nothing, end).tolist()).encode())
@@ -77,7 +78,8 @@ def write_delimited(table: pd.DataFrame, path: Path, separator: str, guard: bool
             risky = texts.str.match(_FORMULA, na=False) & ~texts.str.fullmatch(_NUMBER, na=False)
             texts = texts.mask(risky, GUARD + texts[risky])
             if count := risky.sum():
-                say(f"{count:,} cells of {texts.name} look like formulas, and get a {GUARD} first.")
+                cells = f"{counted(count, 'cell')} of {texts.name}"
+                say(f"A {GUARD} goes before {cells}, lest a spreadsheet run it as a formula.")
         # Where the list separator is another, a spreadsheet would start a new cell there.
         awkward = texts.str.contains(f'[{separator}"\r\n]|[,;\t] *{_FORMULA}', na=False)
         return texts.mask(awkward, '"' + texts[awkward].str.replace('"', '""') + '"')

@@ -12,12 +12,12 @@ import pandas as pd
 
 from common.console import say
 from common.errors import UserError, require_positive
-from common.lazy import resolve
 from common.reading.options import DataOptions
 from common.reading.tables import FRAME
+from common.runtime import start_tensorflow
 from experiments.folders import new_folder
-from experiments.job import plan_job
 from experiments.memory import require_room
+from experiments.planning import plan_job
 from experiments.registry import Model, find_model, stored_entry
 from experiments.search.folder import OUTCOME, SearchFolder
 from experiments.search.plan import plan_search
@@ -88,14 +88,19 @@ def tune(
     if path:
         SearchFolder(path).check(None)  # before the wait for the data
     given = DataOptions.of(options)
-    job = plan_job(data, model, recipe, settings or {}, words, seed, descriptions, given)
+    job = plan_job(
+        data, model, recipe, settings or {}, words, seed, descriptions=descriptions, options=given
+    )
     require_room(job)
     plan = plan_search(job, settings or {}, space, ranges or {}, tuner, histograms)
     folder = SearchFolder(path or new_folder(job, "search"), job.model)
     folder.check(plan)
     announce(job)
     say("Searching " + "  ".join(f"{name}={values}" for name, values in plan.space.items()))
-    resolve("experiments.search.running:run_search")(
+    start_tensorflow()
+    from experiments.search.running import run_search
+
+    run_search(
         plan,
         folder,
         trials=trials,
@@ -131,7 +136,10 @@ def join(path: str | Path, model: Model | None = None, *, workers: int = 1) -> N
     )
     plan = plan_search(job, (), "none", stored["space"], stored["tuner"], stored["histograms"])
     folder.check(plan)
-    resolve("experiments.search.running:join_search")(plan, replace(folder, named=entry), workers)
+    start_tensorflow()
+    from experiments.search.running import join_search
+
+    join_search(plan, replace(folder, named=entry), workers)
 
 
 def _seconds(time: float | str | None) -> float:

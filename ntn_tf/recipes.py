@@ -8,6 +8,7 @@ from common.recipes import MANY_FACTS, Profile, Recipe
 STEPS, MOST_EPOCHS = 570, 100
 #: Beyond so many entities, a step would be spent mostly on the rows that it does not touch.
 MOST_DENSE_ENTITIES = 80_000
+FIVE_HUNDRED_BATCHES = {"slices": 3, "batch_size": 20_000, "epochs": 10, "epoch_steps": 50}
 
 
 def fast(graph: Profile) -> dict[str, Any]:
@@ -74,8 +75,23 @@ def baseline(graph: Profile) -> dict[str, Any]:
     }
 
 
+def doss(graph: Profile) -> dict[str, Any]:
+    """Doss et al. (2015), whose code the thesis began from: 500 batches."""
+    return baseline(graph) | FIVE_HUNDRED_BATCHES | {"learning_rate": 0.01, "train_limit": None}
+
+
+def original(graph: Profile) -> dict[str, Any]:
+    """Socher et al. (2013), but with one step of Adam for a batch's five iterations of L-BFGS."""
+    as_in_thesis = {"table", "distinct_names", "objective", "block_size", "share_negatives"}
+    values = {name: value for name, value in _thesis(graph).items() if name in as_in_thesis}
+    # Their 1e-4 / 2 stands beside the sum over a fact's ten corruptions, and this beside the mean.
+    return values | FIVE_HUNDRED_BATCHES | {"negatives": 10, "l2": 5e-6, "learning_rate": 0.005}
+
+
 RECIPES = {
     "fast": Recipe(fast),
     "paper": Recipe(optimised, per_benchmark={"freebase": {"epochs": 9}}),
     "paper-baseline": Recipe(baseline, per_benchmark={"freebase": {"epochs": 13}}),
+    "paper-doss": Recipe(doss),
+    "paper-original": Recipe(original),
 }

@@ -7,14 +7,15 @@ import numpy as np
 import tensorflow as tf
 
 from common.arrays import Bools, Floats, Ints
-from common.console import tracked
+from common.compiling import compiled
 from common.errors import require_finite
+from common.progress import tracked
 from common.scoring import FLOATS_PER_BLOCK
 from paths_tf.edges import WORD, Edges, members
 from paths_tf.paths import Paths
 from paths_tf.scoring import PathScorer
+from paths_tf.settings import DEDUCTION, EDGE, INDUCTION, KINDS
 
-KINDS = DEDUCTION, INDUCTION, EDGE = "deduction", "induction", "length_1"
 BLOCKS_PER_CHUNK, MOST_WORDS = 8, 8
 #: For each kind of example, what scores it. A kind that is left out counts as proved.
 Method = Mapping[str, PathScorer]
@@ -43,7 +44,7 @@ class PathJudge:
         """All in one pass, since finding the negatives costs as much as scoring them."""
         results = {name: {kind: [np.zeros((0, 2))] for kind in KINDS} for name in methods}
         chunks = [(kind, part) for kind in KINDS for part in self._chunks(self.examples[kind])]
-        for kind, part in tracked(chunks, len(chunks), "judging paths"):
+        for kind, part in tracked(chunks, "judging paths"):
             scorers = {method[kind] for method in methods.values() if kind in method}
             ahead, negatives = self.count(part, list(scorers))
             for name, method in methods.items():
@@ -95,12 +96,12 @@ def _unpacked(words: tf.Tensor) -> tf.Tensor:
     return tf.reshape(words[:, None] & bits != 0, (-1, words.shape[1]))
 
 
-@tf.function(jit_compile=True, autograph=False)
+@compiled
 def _count_members(words: tf.Tensor) -> tf.Tensor:
     return tf.reduce_sum(tf.cast(_unpacked(words), tf.float32), 1)
 
 
-@tf.function(jit_compile=True, autograph=False)
+@compiled
 def _count_ahead(scores: tf.Tensor, targets: tf.Tensor, words: tf.Tensor) -> tf.Tensor:
     """NaN where the target's score is not finite. A rival's NaN counts as ahead."""
     own = tf.gather(scores, targets[:, None], batch_dims=1)

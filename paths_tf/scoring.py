@@ -1,15 +1,17 @@
 """Scoring every entity as the end of a path."""
 
-from typing import Any, Protocol
+from typing import Protocol
 
 import numpy as np
 import tensorflow as tf
 
 from common.arrays import Ints, random_stream
+from common.compiling import compiled
 from common.composable import ComposableModel
 from common.graph import Graph
 from common.model import Entities
 from common.popularity import PopularityScorer
+from common.scoring import ModelScorer
 from paths_tf.paths import NO_STEP
 
 
@@ -19,30 +21,26 @@ class PathScorer(Protocol):
 
 
 class Composer:
-    """The vectors alone: a model's traversal, step after step. `refresh` as it learns."""
+    """The vectors alone: the traversal of a model that composes, step after step."""
 
-    def __init__(self, model: ComposableModel[Any]) -> None:
-        self._model = model
-        self.refresh()
-
-    def refresh(self) -> None:
-        self._vectors = self._model.table.all_vectors()
-        self._features = self._model.candidate_features(self._vectors)
+    def __init__(self, scorer: ModelScorer) -> None:
+        assert isinstance(scorer.model, ComposableModel)
+        self._scorer, self._model = scorer, scorer.model
 
     def score_paths(self, sources: Ints, steps: Ints) -> tf.Tensor:
-        here = tf.gather(self._vectors, sources[:, None])
+        here = tf.gather(self._scorer.vectors, sources[:, None])
         for column in steps.T[:-1]:
             if (column != NO_STEP).any():
                 here = self._advance(here, column.astype(np.int32))
         ids, last = sources[:, None].astype(np.int32), steps[:, -1].astype(np.int32)
-        return self._finish(ids, here, last, self._vectors, self._features)
+        return self._finish(ids, here, last, self._scorer.vectors, self._scorer.features)
 
-    @tf.function(jit_compile=True, autograph=False)
+    @compiled
     def _advance(self, here: tf.Tensor, relations: tf.Tensor) -> tf.Tensor:
         moved = self._model.traverse(here, tf.maximum(relations, 0))
         return tf.where(relations[:, None, None] == NO_STEP, here, moved)
 
-    @tf.function(jit_compile=True, autograph=False)
+    @compiled
     def _finish(
         self,
         ids: tf.Tensor,

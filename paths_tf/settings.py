@@ -8,6 +8,9 @@ from common.settings import Settings
 
 TableUpdate = Literal["dense", "rows", "rows-adam", "clipped"]
 MOST_STEPS = 10
+#: The kinds of held-out examples, and what is measured on each.
+KINDS = DEDUCTION, INDUCTION, EDGE = "deduction", "induction", "length_1"
+FIGURES = ("mean_quantile", "hits@10")
 #: These are read only with --paths.
 OF_PATHS_ALONE = ("single_epochs", "single_learning_rate", "single_table_rate", "walks")
 NOT_WITH_PATHS = (

@@ -13,6 +13,7 @@ import numpy as np
 import tensorflow as tf
 
 from common.arrays import Floats, Ints
+from common.compiling import compiled
 from common.gaps import Gaps
 from common.long_rows import log_sum_exp
 from common.score_rows import MOST_HELD_ENTITIES, ScoreRows
@@ -140,14 +141,14 @@ def _largest(values: Floats, count: int) -> Ints:
     return places
 
 
-@tf.function(jit_compile=True, autograph=False)
+@compiled
 def _chances(scores: tf.Tensor, sharpness: tf.Tensor) -> tf.Tensor:
     # The floor keeps later products clear of denormal numbers, which are slow.
     logs = scores * sharpness - log_sum_exp(scores, sharpness)[:, None]
     return tf.exp(tf.maximum(logs, -46))
 
 
-@tf.function(jit_compile=True, autograph=False)
+@compiled
 def _mixed(scores: tf.Tensor, parts: tf.Tensor, sharpness: tf.Tensor) -> tf.Tensor:
     rows = tf.reshape(_chances(scores, sharpness), (*parts.shape, -1))
     return tf.add_n([parts[:, i, None] * rows[:, i] for i in range(parts.shape[1])])

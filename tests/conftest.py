@@ -1,13 +1,15 @@
+import gc
 import os
 
 import pytest
 from hypothesis import settings
 
-from common.runtime import import_tensorflow_quietly
+from common.runtime import start_tensorflow
 
 # On graphs this small, optimising a step takes longer than running it.
 os.environ.setdefault("XLA_FLAGS", "--xla_backend_optimization_level=0")
-import_tensorflow_quietly()
+start_tensorflow()
+gc.freeze()
 settings.register_profile("quick", max_examples=40, deadline=None, derandomize=True, database=None)
 settings.load_profile("quick")
 

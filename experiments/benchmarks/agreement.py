@@ -12,7 +12,8 @@ from common.arrays import Floats
 from common.scoring import ModelScorer
 from common.trainer import Trainer
 from experiments.assembly import build_examples, build_model, build_objective, build_trainer
-from experiments.job import Job, plan_job
+from experiments.job import Job
+from experiments.planning import plan_job
 
 JOBS = (("hyper", "paper"), ("hyper-plus", "fast"))
 STEPS, QUERIES = 30, 64

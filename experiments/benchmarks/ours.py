@@ -17,7 +17,7 @@ from common.scoring import ModelScorer
 from experiments.assembly import build_examples, build_model, build_trainer
 from experiments.benchmarks.arrays import validation_sample
 from experiments.benchmarks.worker import Done
-from experiments.job import plan_job
+from experiments.planning import plan_job
 
 ENDLESS = {"epochs": 10**5, "validate_every": 10**5}
 PREPARED_BATCHES = 50

@@ -13,7 +13,7 @@ from experiments.published import HEADINGS
 from experiments.report.cohort import WITH_EVIDENCE, Cohort
 from experiments.report.drawing import GREY, colour, legend, panels
 from experiments.report.items import Item, Plot
-from experiments.run_folder import Arrays
+from experiments.run_folder import Parts
 
 LEARNED = ("mrr", "hits@1", "hits@3", "hits@10", "mr", "accuracy", "path_MQ", "path_hits@10")
 #: A run on paths logs figures of path queries.
@@ -65,7 +65,7 @@ def learning_curves(cohort: Cohort) -> Plot:
 
 
 def calibration(cohort: Cohort) -> Iterator[Item]:
-    bins: Arrays = {}
+    bins: Parts = {}
     for name, run in cohort.runs.items():
         stored = run.folder.read_outcomes()
         bins |= {name: stored["alone"], name + WITH_EVIDENCE: stored.get("evidence", {})}

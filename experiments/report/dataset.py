@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.ticker import MaxNLocator
 
-from common.arrays import Ints, random_stream
+from common.arrays import Ints, random_stream, turns_within
 from common.graph import Graph
 from experiments.report.drawing import GREY, bars, colour, panels, short
 from experiments.report.items import Item, Plot, Table
@@ -64,8 +64,7 @@ def _around(facts: Ints, centre: int) -> Ints:
     """Facts about the centre, of as many relations as may be, and a few that lead further."""
     facts = random_stream(0, "subgraph").permutation(facts[facts[:, 0] != facts[:, 2]])
     about = (facts[:, [0, 2]] == centre).any(1)
-    turns = pd.Series(facts[about, 1]).groupby(facts[about, 1]).cumcount()
-    near = facts[about][np.argsort(turns.to_numpy(), kind="stable")[:NEAR_FACTS]]
+    near = facts[about][np.argsort(turns_within(facts[about, 1]), kind="stable")[:NEAR_FACTS]]
     others, shown = facts[~about], np.unique(near[:, [0, 2]])
     ends, is_shown = others[:, [0, 2]], np.isin(others[:, [0, 2]], shown)
     leading = np.flatnonzero(is_shown.sum(1) == 1)

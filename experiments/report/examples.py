@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from common.arrays import Ints, random_stream
+from common.arrays import Ints, random_stream, turns_within
 from common.questions import EntityQuestions, blocks
 from common.ranking import filtered_ranks
 from experiments.reconstruction import reconstruction
@@ -27,7 +27,7 @@ def predictions(cohort: Cohort, name: str) -> Table:
     hidden = cohort.split == "valid" and "refit" not in run.metrics
     known = graph.index(graph.train + graph.valid if hidden else graph.rows)
     best = pd.Series("", range(len(facts)), "str")
-    for block in blocks(EntityQuestions(scorer, graph), facts[:, :2], known):
+    for block in blocks(EntityQuestions(scorer, graph), facts[:, :2], known, "predicting"):
         found = block.best(1, 1.0)
         best[found.places] = names[found.rows[:, 2]]
     table = pd.DataFrame({"subject": names[facts[:, 0]], "relation": graph.relations[facts[:, 1]]})
@@ -75,8 +75,7 @@ def reconstructions(cohort: Cohort, name: str, given: Query | None) -> Iterator[
 
 def _of_many_relations(facts: Ints) -> Ints:
     facts = random_stream(0, "examples").permutation(facts)
-    turns = pd.Series(facts[:, 1]).groupby(facts[:, 1]).cumcount().to_numpy()
-    chosen = facts[np.argsort(turns, kind="stable")[:EXAMPLES]]
+    chosen = facts[np.argsort(turns_within(facts[:, 1]), kind="stable")[:EXAMPLES]]
     return chosen[np.argsort(chosen[:, 1], kind="stable")]
 
 

@@ -9,6 +9,7 @@ from sklearn.manifold import TSNE
 from common.arrays import Floats, Ints, random_stream, unit_rows
 from common.dot_model import DotModel
 from common.model import Entities, GraphModel
+from common.progress import waiting
 from experiments.report.cohort import Query
 from experiments.report.drawing import colour, legend, panels, short
 from experiments.report.items import Item, Plot
@@ -68,4 +69,5 @@ def _vectors(model: GraphModel[Any], entities: Ints, relation: int) -> Floats:
 def _in_a_plane(vectors: Floats) -> Floats:
     perplexity = min(PERPLEXITY, (len(vectors) - 1) / 3)
     options = {"max_iter": ITERATIONS, "init": "random", "random_state": 0}
-    return TSNE(perplexity=perplexity, **options).fit_transform(vectors)
+    with waiting("projecting"):
+        return TSNE(perplexity=perplexity, **options).fit_transform(vectors)

@@ -5,14 +5,8 @@ from collections.abc import Iterator
 import pandas as pd
 
 from experiments.provenance import recipe_used, text_used
-from experiments.published import (
-    HEADINGS,
-    PATH_MEASURES,
-    PUBLISHED,
-    THESIS_CAVEAT,
-    path_measures,
-    published_paths,
-)
+from experiments.published import HEADINGS, PUBLISHED, THESIS_CAVEAT
+from experiments.published_paths import PATH_MEASURES, path_measures, published_paths
 from experiments.report.cohort import POPULARITY, SPLIT_NAMES, Cohort
 from experiments.report.intervals import Estimates
 from experiments.report.items import Item, Table

@@ -16,7 +16,14 @@ USUAL_SECONDS, PATH_SECONDS, EVIDENCE_SECONDS = 55, 190, 60
 FACTORS = {"wn18rr": 1, "fb15k-237": 1.1, "wn18": 1.2, "fb15k": 2.7, "wordnet": 1, "freebase": 1.4}
 OF_SMALL_SETS, EXACT_OF_SMALL_SETS = 0.2, 0.007
 #: The same for another recipe, in place of the model's seconds.
-RECIPE_SECONDS = {"best": 420, "paper": 30_000, "ntn paper": 45, "ntn paper-baseline": 30}
+RECIPE_SECONDS = {
+    "best": 420,
+    "paper": 30_000,
+    "ntn paper": 45,
+    "ntn paper-baseline": 30,
+    "ntn paper-doss": 300,
+    "ntn paper-original": 300,
+}
 PATH_PAPER_SECONDS, PAPER_EPOCHS = 1500, 500
 
 

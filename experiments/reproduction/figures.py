@@ -6,7 +6,8 @@ from typing import Any
 
 import pandas as pd
 
-from experiments.published import nearest_published, path_measures, published_paths
+from experiments.published import nearest_published
+from experiments.published_paths import path_measures, published_paths
 from experiments.reproduction.cells import Cell
 from experiments.reproduction.tables import Table
 from experiments.run_folder import RunFolder

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from common.console import say
-from common.lazy import resolve
+from common.runtime import start_tensorflow
 from experiments.config import require_same
-from experiments.job import plan_job
+from experiments.planning import plan_job
 from experiments.reproduction.cells import Cell
 from experiments.run_folder import RunFolder
 
@@ -39,8 +39,11 @@ def make_runs(cells: Sequence[Cell], seeds: int, out: Path) -> None:
         if folder.finished:  # a resumed run may have more epochs, and a table's may not
             require_same(folder.path, vars(folder.read_settings()), vars(job.settings), ["epochs"])
         if not (folder.finished and "test" in folder.read_json("metrics.json")):
+            start_tensorflow()
+            from experiments.training import run_job
+
             try:
-                resolve("experiments.training:run_job")(job, folder, began, test=True, resume=True)
+                run_job(job, folder, began, test=True, resume=True)
             except KeyboardInterrupt as error:
                 error.__notes__ = ["Repeat the command to go on from the last checkpoint."]
                 raise

@@ -5,7 +5,8 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from experiments.baselines.recipes import COMPARISON_MODELS
-from experiments.published import PATH_MEASURES, RANKED_SETS, RANKING
+from experiments.published import RANKED_SETS, RANKING
+from experiments.published_paths import PATH_MEASURES
 from hyper_tf.recipes import PLUS
 
 CLASSIFIED_SETS, HARDER_SETS = ("wordnet", "freebase"), ("wn18rr", "fb15k-237")
@@ -64,7 +65,9 @@ TABLES = {
         CLASSIFIED_SETS,
         ("accuracy", "accuracy_if_fitted"),
         (
-            Row("original", "ntn", "builtin", recipe="fast"),
+            Row("ours", "ntn", "builtin", recipe="fast"),
+            Row("original, with Adam", "ntn", "builtin", recipe="paper-original"),
+            Row("Doss et al.", "ntn", "builtin", recipe="paper-doss", data=("wordnet",)),
             Row("thesis, optimised", "ntn", "builtin", recipe="paper"),
             Row("thesis, baseline", "ntn", "builtin", recipe="paper-baseline"),
         ),

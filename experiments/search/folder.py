@@ -1,6 +1,5 @@
 """The search folder: what is searched, each trial's run and outcome, and the winner."""
 
-import json
 import shutil
 from dataclasses import asdict, dataclass
 from itertools import count
@@ -11,7 +10,7 @@ from typing import Any, Literal
 import pandas as pd
 
 from common.console import say
-from common.storage import DRAFT, reading, replacing, write_json
+from common.storage import DRAFT, read_json, replacing, write_json
 from experiments.config import job_config, require_same, require_same_job
 from experiments.folders import require_unused
 from experiments.model_entry import ModelEntry
@@ -62,8 +61,7 @@ class SearchFolder:
         write_json(self.path / "search.json", _config(plan))
 
     def read_json(self, name: str | Path) -> Any:
-        with reading(self.path / name) as path:
-            return json.loads(path.read_bytes())
+        return read_json(self.path / name)
 
     def write_outcome(self, outcome: Outcome) -> None:
         path = self.trial(outcome.trial).path

@@ -1,6 +1,5 @@
 """keras-tuner's oracles, made to start from the recipe and to survive a kill."""
 
-import json
 import sys
 import warnings
 from pathlib import Path
@@ -10,7 +9,7 @@ import keras_tuner
 from keras_tuner.engine.trial import Trial, TrialStatus
 
 from common.arrays import random_stream
-from common.storage import reading, write_json
+from common.storage import read_json, reading, write_json
 from experiments.search.plan import SearchPlan
 from experiments.search.values import LENGTH, PARTS_OF_A_RUN, hyperparameters, nearest_to_recipe
 
@@ -31,7 +30,7 @@ class DurableOracle(keras_tuner.Oracle):
         if not path.exists():
             return
         with reading(path):
-            stored = json.loads(path.read_bytes())
+            stored = read_json(path)
             self.trials = {state["trial_id"]: Trial.from_state(state) for state in stored["trials"]}
             self.set_state(stored["oracle"] | {"ongoing_trials": {}})
         unfinished = [key for key, own in self.trials.items() if own.status == TrialStatus.RUNNING]

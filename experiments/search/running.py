@@ -3,6 +3,7 @@
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from datetime import timedelta
 
 import grpc
 
@@ -72,7 +73,7 @@ class _Commentary:
 
     def __init__(self, plan: SearchPlan, folder: SearchFolder, trials: int) -> None:
         self._plan, self._folder, self._trials, self._running = plan, folder, trials, set[int]()
-        self.path = folder.path
+        self.path, self._began, self._kept = folder.path, time.monotonic(), len(folder.outcomes())
 
     @property
     def recipe_has_ended(self) -> bool:
@@ -82,10 +83,17 @@ class _Commentary:
         for number in sorted(self._running - running):
             self._folder.tidy(self._plan.metric)
             if outcome := self._folder.outcome(self._folder.trial(number)):
-                say(f"Trial {number} {self._describe(outcome)}")
+                say(f"Trial {number} {self._describe(outcome)}{self._estimate()}")
         for number in sorted(running - self._running):
             say(f"Trial {number} of {self._trials} starts{': the recipe itself' * (number == 1)}.")
         self._running = running
+
+    def _estimate(self) -> str:
+        ended = len(self._folder.outcomes())
+        if not self._kept < ended < self._trials:
+            return ""
+        each = (time.monotonic() - self._began) / (ended - self._kept)
+        return f" About {timedelta(seconds=round(each * (self._trials - ended)))} left."
 
     def _describe(self, outcome: Outcome) -> str:
         if outcome.score is None:

@@ -6,7 +6,7 @@ import signal
 import sys
 import threading
 
-from common.lazy import resolve
+from common.runtime import start_tensorflow
 
 
 def _end_with_crew() -> None:
@@ -18,4 +18,7 @@ if __name__ == "__main__":
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the chief
     plan, folder = pickle.load(sys.stdin.buffer)
     threading.Thread(target=_end_with_crew, daemon=True).start()
-    resolve("experiments.search.trials:Worker")(plan, folder).search()
+    start_tensorflow()
+    from experiments.search.trials import Worker
+
+    Worker(plan, folder).search()

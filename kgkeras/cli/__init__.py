@@ -1,5 +1,7 @@
 """The command line: flags in, one call of the Python API, results out."""
 
+import atexit
+import gc
 import os
 import signal
 import sys
@@ -24,6 +26,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
     for group in (making, using, showing, data):
         group.register(commands)
     flags = parser.parse_args(arguments)
+    atexit.register(gc.freeze)  # or Python's last collection takes most of a second
     former = signal.signal(signal.SIGTERM, _terminate)
     try:
         flags.command(flags)

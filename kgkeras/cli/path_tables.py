@@ -7,11 +7,10 @@ import pandas as pd
 from rich import box
 from rich.table import Column, Table
 
-from experiments.published import published_paths
+from common.settings import Metrics
+from experiments.published_paths import published_paths
 from kgkeras.cli.screen import as_text, print_answers, show
-
-Metrics = Mapping[str, Any]
-KINDS, FIGURES = ("deduction", "induction", "length_1"), ("mean_quantile", "hits@10")
+from paths_tf.settings import FIGURES, KINDS
 
 
 def print_path_summary(config: Mapping[str, Any], metrics: Metrics, split: str) -> None:

@@ -8,24 +8,24 @@ import pandas as pd
 from rich import box
 from rich.table import Column, Table
 
+from common.settings import Metrics
 from experiments.provenance import recipe_used, text_used
 from experiments.published import nearest_published
 from kgkeras.cli.path_tables import print_path_summary
 from kgkeras.cli.screen import as_text, show
 
-Metrics = Mapping[str, Any]
 MOST_RELATIONS = 10
 NESTED = ("accuracy_by_relation", "paths")
 
 
-def print_run(path: str, config: Mapping[str, Any], metrics: Mapping[str, Any]) -> None:
+def print_run(path: str, config: Mapping[str, Any], metrics: Metrics) -> None:
     """The closing table: what was used, the figures, and the nearest published ones."""
     recipe = recipe_used(config)
     show(f"{config['model']} on {config['data']}, recipe {recipe}, seed {config['seed']}")
     show(f"Text: {text_used(config)}")
     if targets := config["data_options"].get("target_relation"):
         show(f"Figures are of {', '.join(map(as_text, targets))} alone.")
-    rows = {split: metrics[split] for split in ("valid", "test") if split in metrics}
+    rows: Metrics = {split: metrics[split] for split in ("valid", "test") if split in metrics}
     if last := next(reversed(rows), None):
         if metrics.get("evidence", {}).get("used"):
             rows |= {f"{split} with evidence": metrics[f"{split}_with_evidence"] for split in rows}
@@ -60,7 +60,7 @@ def print_run(path: str, config: Mapping[str, Any], metrics: Mapping[str, Any]) 
     show(f"Run: {path}")
 
 
-def print_metrics(rows: Mapping[str, Metrics]) -> None:
+def print_metrics(rows: Mapping[str, Mapping[str, Any]]) -> None:
     names = {name: None for row in rows.values() for name in row if name not in NESTED}
     columns = (Column(name.replace("_", " "), justify="right") for name in names)
     table = Table("", *columns, box=box.SIMPLE_HEAD)

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Callable
+from contextlib import nullcontext
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -36,9 +37,12 @@ def evaluate(flags: Flags) -> None:
 
 def predict(flags: Flags) -> None:
     """Given two of --head, --relation and --tail, rank the third."""
+    from common.runtime import for_one_question
+
     names = ("head", "relation", "tail", "top", "include_known", "candidates", "queries", *FORMAT)
     empty = f"{NOTHING_NEW} --include_known shows them."
-    _answer(flags, lambda run: run.predict(**picked(flags, *names, *EVIDENCE)), empty)
+    with nullcontext() if flags.queries else for_one_question():
+        _answer(flags, lambda run: run.predict(**picked(flags, *names, *EVIDENCE)), empty)
 
 
 def score(flags: Flags) -> None:
@@ -54,14 +58,16 @@ def complete(flags: Flags) -> None:
 
 def query(flags: Flags) -> None:
     """Follow relations from an entity: first what known facts prove, then what is predicted."""
+    from common.runtime import for_one_question
     from kgkeras.cli.path_tables import print_path_answers, print_reconstruction
 
     path, options = (flags.start, flags.relations), picked(flags, "top", "proved")
-    if flags.reconstruction:
-        _answer(flags, lambda run: run.reconstruction(*path), printer=print_reconstruction)
-    else:
-        printer = partial(print_path_answers, relations=flags.relations)
-        _answer(flags, lambda run: run.query(*path, **options), "No answer is left.", printer)
+    with for_one_question():
+        if flags.reconstruction:
+            _answer(flags, lambda run: run.reconstruction(*path), printer=print_reconstruction)
+        else:
+            printer = partial(print_path_answers, relations=flags.relations)
+            _answer(flags, lambda run: run.query(*path, **options), "No answer is left.", printer)
 
 
 def similar(flags: Flags) -> None:

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from common.arrays import largest_among
+from common.arrays import largest_among, turns_within
 from common.errors import UserError
 from common.graph import COLUMNS
 from common.questions import FEW_QUESTIONS
@@ -90,8 +90,7 @@ class Answerer:
         predictor = self._run.predictor(evidence)
         asked, tops = np.array([own.ids for own in questions]), [own.top for own in questions]
         found, triples = predictor.answer(asked, max(tops), include_known, None)
-        places = np.arange(len(triples)) - np.searchsorted(found.questions, found.questions)
-        kept = places < np.take(tops, found.questions)
+        kept = turns_within(found.questions) < np.take(tops, found.questions)
         found, triples = Ranked._make(part[kept] for part in found), triples[kept]
         missing = asked.argmin(1)[found.questions]
         reasons = predictor.reasons(triples, missing) if explain else [None] * len(triples)

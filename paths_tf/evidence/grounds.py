@@ -9,6 +9,7 @@ import numpy as np
 
 from common.arrays import Floats, Ints
 from common.graph import Graph
+from common.progress import tracked
 from paths_tf.edges import Edges
 from paths_tf.evidence.fans import Fans, fans_of
 from paths_tf.evidence.kernels import POOL
@@ -96,7 +97,8 @@ class Grounds:
             features[own] = self._features(questions[own], shortlists[own], supports)
             promise[own] = supports["promise"]
 
-        list(POOL.map(fill, range(0, len(questions), size)))
+        firsts = range(0, len(questions), size)
+        list(tracked(POOL.map(fill, firsts), "gathering evidence", len(firsts)))
         return Described(shortlists, features, promise)
 
     def supports(self, questions: Ints, shortlists: Ints, fixed: int) -> Supports:

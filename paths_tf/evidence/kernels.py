@@ -10,14 +10,14 @@ import numba
 POOL = ThreadPoolExecutor(numba.config.NUMBA_NUM_THREADS, "evidence")  # type: ignore[attr-defined]
 
 
-def compiled[F: Callable[..., Any]](function: F) -> F:
+def kernel[F: Callable[..., Any]](function: F) -> F:
     """numba keeps the machine code, and sees a change only in the function's own file."""
     # Counting references to arrays would take half the time. Without it, none can be allocated.
     options: dict[str, Any] = {"_nrt": False, "nogil": True, "fastmath": True}
-    kernel = numba.njit(function, error_model="numpy", **options)
+    loop = numba.njit(function, error_model="numpy", **options)
     with suppress(RuntimeError):  # where no folder is writable, each process compiles for itself
-        kernel.enable_caching()
-    return cast(F, kernel)
+        loop.enable_caching()
+    return cast(F, loop)
 
 
 def inlined[F: Callable[..., Any]](function: F) -> F:

@@ -4,7 +4,7 @@ import numpy as np
 
 from common.arrays import Floats, Ints, row_chunks, unit_rows
 from paths_tf.evidence.fans import Fans, edges_by, inverse, stride
-from paths_tf.evidence.kernels import compiled, inlined
+from paths_tf.evidence.kernels import inlined, kernel
 
 DIM, MOST_COMPARED, MOST_FITTED_ROWS = 64, 24, 20_000
 #: The cosine of the subject and the candidate; the largest and the mean of the candidate and a
@@ -25,7 +25,7 @@ def directions(vectors: Floats, trained: int) -> Floats:
     return np.concatenate([reduced(vectors[rows]) for rows in row_chunks(len(vectors))])
 
 
-@compiled
+@kernel
 def gather_likeness(
     fans: Fans, space: Floats, questions: Ints, shortlists: Ints, found: Floats
 ) -> None:

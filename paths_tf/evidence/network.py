@@ -9,7 +9,10 @@ import pandas as pd
 import tensorflow as tf
 
 from common.arrays import Floats, Ints
+from common.callbacks import Progress
+from common.compiling import compiled
 from common.pipeline import pipeline
+from common.progress import Meter
 from common.weights import new_weight, normal
 
 FOLDS, UNITS = 3, 64
@@ -91,9 +94,11 @@ class Weigher(keras.Model):
         optimizer = keras.optimizers.AdamW(rates, WEIGHT_DECAY)
         self.compile(optimizer, jit_compile=True, steps_per_execution=STEPS_PER_CALL)
         data = pipeline(lambda _: next(batches))
-        self.fit(data, steps_per_epoch=steps, shuffle=False, verbose=0)
+        with Meter() as meter:
+            shown = [Progress(meter, description="learning to weigh evidence")]
+            self.fit(data, steps_per_epoch=steps, shuffle=False, verbose=0, callbacks=shown)
 
-    @tf.function(jit_compile=True, autograph=False)
+    @compiled
     def weigh(self, features: tf.Tensor, relations: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
         """Every fold's logits and shifts for the same whole lists."""
         return self.call(Lists(features[None], tf.reduce_max(features, 1)[None], relations[None]))

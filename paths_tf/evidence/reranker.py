@@ -8,9 +8,9 @@ import numpy as np
 import pandas as pd
 
 from common.arrays import Floats, Ints
-from common.console import tracked
 from common.index import AnswerIndex, query_keys
 from common.probability import sample_questions
+from common.progress import tracked
 from common.score_rows import ScoreRows
 from paths_tf.evidence.grounds import Grounds
 from paths_tf.evidence.lessons import teach_ranking
@@ -109,7 +109,7 @@ class CrossFitted(Reranker):
         asked, size = asked[np.lexsort(asked.T)], shortlister.questions_per_block
         blocks = np.resize(asked, (-(-len(asked) // size), size, 2))
         every = Shortlists.joined(
-            map(shortlister.of_questions, tracked(blocks, len(blocks), "gathering evidence")),
+            map(shortlister.of_questions, tracked(blocks, "gathering evidence")),
             blocks.size // 2,
         )
         weigher = Weigher(every.features.shape[2], 2 * shortlister.grounds.edges.relations, seed)

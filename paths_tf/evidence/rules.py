@@ -7,10 +7,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from common.arrays import Floats, Ints, random_stream
-from common.console import tracked
+from common.progress import tracked
 from paths_tf.edges import Edges
 from paths_tf.evidence.fans import Fans, edges_by
-from paths_tf.evidence.kernels import POOL, compiled
+from paths_tf.evidence.kernels import POOL, kernel
 from paths_tf.evidence.walk import PathRows, choose_reach, list_paths, path_buffer
 
 #: The paths that mining may list, over all relations.
@@ -53,7 +53,7 @@ class Rules:
         reach, size = choose_reach(fans, trials)
         most = max(FEWEST_SUBJECTS, _fair_share(np.array([*map(len, subjects)]), BUDGET / size))
         found = POOL.map(lambda own: _rules_of(fans, own, subjects[own][:most], reach), relations)
-        parts = list(tracked(found, len(relations), "finding rules"))
+        parts = list(tracked(found, "finding rules", len(relations)))
         first = np.cumsum([0, *(len(codes) for codes, *_ in parts)])
         return cls(np.array(reach), first, *map(np.concatenate, zip(*parts, strict=True)))
 
@@ -102,7 +102,7 @@ def _strengths(counts: NDArray[Any], rules: Ints, answers: Ints, directness: Flo
     return np.stack(plain + credited, axis=1).astype(np.float32)
 
 
-@compiled
+@kernel
 def _count_cases(
     fans: Fans,
     relation: int,

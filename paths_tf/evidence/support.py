@@ -8,7 +8,7 @@ Three kinds of rule give it:
 
 from common.arrays import Floats, Ints
 from paths_tf.evidence.fans import Fans, edges_by, edges_from, inverse, stride
-from paths_tf.evidence.kernels import compiled, inlined
+from paths_tf.evidence.kernels import inlined, kernel
 from paths_tf.evidence.rules import STRENGTHS
 from paths_tf.evidence.tally import OVERLAPS, Supports, Tally, clear, touch
 from paths_tf.evidence.walk import list_paths
@@ -22,7 +22,7 @@ PEER_DOUBT, TRAIT_DOUBT = 3, 2
 KINDS_OF_OVERLAP, KINDS_OF_STRENGTH = len(OVERLAPS), len(STRENGTHS)
 
 
-@compiled
+@kernel
 def gather_support(
     fans: Fans,
     rules: tuple[float, Ints, Ints, Floats],
@@ -59,7 +59,7 @@ def gather_support(
         clear(tally)
 
 
-@compiled
+@kernel
 def _add_paths(
     fans: Fans,
     subject: int,
@@ -96,7 +96,7 @@ def _add_paths(
             own.path_short += strengths[place, 0] * (path.length == 2)
 
 
-@compiled
+@kernel
 def _add_peers(fans: Fans, subject: int, relation: int, tally: Tally) -> None:
     low, high = edges_from(fans, subject)
     step, answers = stride(high - low, MOST_EDGES), _size(edges_by(fans, subject, relation))
@@ -132,7 +132,7 @@ def _add_peers(fans: Fans, subject: int, relation: int, tally: Tally) -> None:
             tally.votes[entity] = 0
 
 
-@compiled
+@kernel
 def _add_traits(fans: Fans, subject: int, relation: int, shortlist: Ints, tally: Tally) -> None:
     _count_holders(fans, subject, relation, 1, tally.holders)
     for place in range(len(shortlist)):
@@ -154,7 +154,7 @@ def _add_traits(fans: Fans, subject: int, relation: int, shortlist: Ints, tally:
     _count_holders(fans, subject, relation, -1, tally.holders)
 
 
-@compiled
+@kernel
 def _count_holders(fans: Fans, subject: int, relation: int, sign: int, holders: Ints) -> None:
     """For each fan, how many of its ends are known answers."""
     first, last = edges_by(fans, subject, relation)
@@ -167,7 +167,7 @@ def _count_holders(fans: Fans, subject: int, relation: int, sign: int, holders: 
                 holders[fans.back[edge]] += sign
 
 
-@compiled
+@kernel
 def _add_degrees(fans: Fans, subject: int, relation: int, shortlist: Ints, tally: Tally) -> None:
     for place in range(len(shortlist)):
         candidate = shortlist[place]
@@ -184,7 +184,7 @@ def _size(edges: tuple[int, int]) -> int:
     return edges[1] - edges[0]
 
 
-@compiled
+@kernel
 def _shortlist_favourites(
     fans: Fans, subject: int, relation: int, shortlist: Ints, fixed: int, tally: Tally
 ) -> None:

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from common.arrays import Ints
 from paths_tf.evidence.fans import Fans, edges_from, stride
-from paths_tf.evidence.kernels import compiled
+from paths_tf.evidence.kernels import kernel
 
 LONGEST, MOST_PATHS = 8, 2**18
 #: Of one fan at the start: how many edges are listed, and how many are walked on from.
@@ -42,7 +42,7 @@ def steps_of(rule: int, directed_relations: int) -> tuple[int, ...]:
     return (*steps_of(rest, directed_relations), last - 1) if rule else ()
 
 
-@compiled
+@kernel
 def list_paths(fans: Fans, source: int, reach: float, paths: PathRows) -> int:
     """Fill `paths` from row 1, shortest first, and return the number of rows.
 

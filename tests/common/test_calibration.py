@@ -15,8 +15,8 @@ from common.plausibility import Plausibility, claims
 from common.popularity import PopularityScorer
 from common.probability import Probability
 from common.questions import Block, EntityQuestions
+from experiments.calibrated import Calibration
 from experiments.knowledge import Knowledge
-from experiments.run_folder import Calibration
 from kgkeras.new_facts import likeliest_facts
 from tests.support import LookUp, facts_split, numbered_graph, random_triples
 

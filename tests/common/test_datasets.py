@@ -9,7 +9,7 @@ import pytest
 
 from common import datasets, word_vectors
 from common.datasets import Benchmark, load_graph
-from common.downloads import SHIPPED, Source
+from common.downloads import SHIPPED, Download
 from common.errors import UserError
 from tests.support import team_facts, write_rows
 
@@ -113,12 +113,12 @@ def test_own_data_folder_comes_first_and_changed_files_are_no_benchmark(tmp_path
 
 @pytest.fixture
 def publish(tmp_path, monkeypatch):
-    """Serves tmp_path on loopback, and gives the `Source` of a file in it."""
+    """Serves tmp_path on loopback, and gives the `Download` of a file in it."""
     monkeypatch.setenv("KGKERAS_CACHE", str(tmp_path / "cache"))
     monkeypatch.setenv("no_proxy", "127.0.0.1")
     server = HTTPServer(("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=tmp_path))
     threading.Thread(target=server.serve_forever, daemon=True).start()
-    yield lambda path: Source(
+    yield lambda path: Download(
         url=f"http://127.0.0.1:{server.server_port}/{path.name}",
         sha256=hashlib.sha256(path.read_bytes()).hexdigest(),
     )

@@ -15,7 +15,7 @@ import kgkeras
 from common.replicas import Replicas
 from common.team import Team
 from experiments.assembly import build_examples, build_model, build_trainer
-from experiments.job import plan_job
+from experiments.planning import plan_job
 from tests.support import wait_for
 
 JOB = {"data": "umls", "words": "none", "settings": {"dim": 48, "epochs": 30, "evidence": False}}

@@ -4,7 +4,7 @@ import pytest
 from common.errors import UserError
 from common.recipes import Profile
 from experiments.assembly import build_examples
-from experiments.job import plan_job
+from experiments.planning import plan_job
 from experiments.published import nearest_published
 from experiments.registry import MODELS
 from tests.support import graph_of, team_facts, write_rows

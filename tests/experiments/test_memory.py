@@ -7,7 +7,7 @@ import kgkeras
 from experiments import memory
 from experiments.assembly import build_examples, build_model, build_trainer
 from experiments.benchmarks.generated import generate
-from experiments.job import plan_job
+from experiments.planning import plan_job
 
 
 @pytest.mark.parametrize(

@@ -7,7 +7,7 @@ import pytest
 
 from common.errors import UserError
 from common.space import Interval, Options
-from experiments.job import plan_job
+from experiments.planning import plan_job
 from experiments.registry import MODELS
 from experiments.search import chief as chief_module
 from experiments.search.chief import Chief, Standing

@@ -5,7 +5,7 @@ import kgkeras
 from common.descriptions import description_vectors, read_descriptions
 from common.downloads import SHIPPED
 from experiments.assembly import build_model
-from experiments.job import plan_job
+from experiments.planning import plan_job
 from tests.support import write_rows
 
 TOPICS = ["music", "river", "football", "medicine", "army", "bread"]
@@ -22,7 +22,7 @@ def write_graph(folder, name, descriptions=None):
 
 
 def plan(data, model="hyper-plus", words=None, descriptions=False, **settings):
-    return plan_job(data, model, "fast", settings, words, 0, descriptions)
+    return plan_job(data, model, "fast", settings, words, 0, descriptions=descriptions)
 
 
 @pytest.mark.parametrize("model", ["hyper-plus", "ntn"])
@@ -110,7 +110,7 @@ def test_descriptions_serve_where_names_are_codes(tmp_path):
 )
 def test_best_uses_descriptions_where_it_can(tmp_path, described, words, asked, used):
     data = write_graph(tmp_path, "Q{}".format, (lambda i: TOPICS[i % 6]) if described else None)
-    job = plan_job(data, "hyper-plus", "best", {}, words, 0, asked)
+    job = plan_job(data, "hyper-plus", "best", {}, words, 0, descriptions=asked)
     assert job.text.record()["described_entities"] == used
 
 

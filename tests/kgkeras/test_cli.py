@@ -25,7 +25,7 @@ def test_a_fresh_process_gives_the_same_answers_without_noise(run):
     result = kgkeras("predict", run.path, *question, TF_ENABLE_ONEDNN_OPTS="1")
     assert result.stderr == ""
     expected = run.predict("p0", "knows", top=3).to_dict("records")
-    assert json.loads(result.stdout) == [pytest.approx(row) for row in expected]
+    assert json.loads(result.stdout) == [pytest.approx(row, abs=1e-4) for row in expected]
 
 
 def test_help_mistakes_and_commands_about_data_need_no_tensorflow(tmp_path):

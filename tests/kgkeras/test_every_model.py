@@ -7,7 +7,7 @@ import tensorflow as tf
 
 import kgkeras
 from experiments.assembly import build_examples, build_model, build_trainer
-from experiments.job import plan_job
+from experiments.planning import plan_job
 from experiments.registry import MODELS
 from experiments.search.plan import plan_search
 from tests.support import team_facts
@@ -25,6 +25,7 @@ def test_a_model_trains_under_every_objective_and_is_used_like_any_other(tmp_pat
     assert run.evaluate() == run.metrics["test"]
 
     answers = run.predict("p0", "knows", top=3)
+    pd.testing.assert_frame_equal(uncompiled(run.predict, "p0", "knows", top=3), answers, atol=1e-3)
     run.export(tmp_path / "served", "savedmodel")
     served = tf.saved_model.load(str(tmp_path / "served"))
     scores = served.tails(["p0"], ["knows"], 3)["scores"][0]
@@ -47,6 +48,15 @@ def test_a_model_trains_under_every_objective_and_is_used_like_any_other(tmp_pat
     gentle = dict.fromkeys({"learning_rate", "table_rate"} & space.keys(), 1e-3)
     for objective in {"margin", "sampled", "exact"} - {job.settings.objective}:
         assert a_step_lowers_the_loss(job.varied(gentle | {"objective": objective})), objective
+
+
+def uncompiled(call, *arguments, **options):
+    """As the command line answers one question."""
+    tf.config.run_functions_eagerly(True)
+    try:
+        return call(*arguments, **options)
+    finally:
+        tf.config.run_functions_eagerly(False)
 
 
 def a_step_lowers_the_loss(job):

@@ -12,7 +12,7 @@ import kgkeras
 from common.scoring import ModelScorer
 from experiments import evidence
 from experiments.evaluation import Judge
-from experiments.job import plan_job
+from experiments.planning import plan_job
 from kgkeras.cli import main
 from paths_tf.evidence.network import folds_of
 from paths_tf.evidence.reranker import CrossFitted

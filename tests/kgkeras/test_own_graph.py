@@ -15,7 +15,7 @@ import pytest
 import kgkeras
 from common import checkpoint
 from experiments.assembly import build_model
-from experiments.job import plan_job
+from experiments.planning import plan_job
 from experiments.run_folder import RunFolder
 from kgkeras.table_files import table_writer
 from tests.support import team_facts

@@ -8,7 +8,7 @@ import pytest
 
 import kgkeras
 from experiments import training
-from experiments.published import PATH_MEASURES, published_paths
+from experiments.published_paths import PATH_MEASURES, published_paths
 from experiments.registry import find_model
 from experiments.reproduction.cells import cells_of
 from experiments.reproduction.figures import figures_of

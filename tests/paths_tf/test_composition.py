@@ -7,6 +7,7 @@ import tensorflow as tf
 
 from common.blocks import PADDING, BatchPlan
 from common.dropout import Training
+from common.scoring import ModelScorer
 from common.trainer import Trainer
 from experiments.baselines.distmult import DistMult
 from experiments.baselines.rescal import RESCAL
@@ -43,7 +44,7 @@ def path_scores(model, source, steps):
 @pytest.mark.parametrize("kind", STEP)
 def test_path_scores_and_tied_inverses(kind):
     model = scramble(kind(ENTITIES, RELATIONS, dim=5, logit_scale=2))
-    found = Composer(model).score_paths(PATHS.sources, PATHS.steps)
+    found = Composer(ModelScorer(model)).score_paths(PATHS.sources, PATHS.steps)
     expected = [2 * path_scores(model, source, steps) for source, steps, _ in listed(PATHS)]
     np.testing.assert_allclose(found, expected, rtol=1e-4, atol=1e-4)
     model.tie_inverses()

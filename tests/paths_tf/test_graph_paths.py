@@ -7,10 +7,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from common.errors import UserError
-from experiments.job import plan_job
+from experiments.planning import plan_job
 from paths_tf.edges import Edges, members
-from paths_tf.metrics import KINDS, PathJudge
+from paths_tf.metrics import PathJudge
 from paths_tf.paths import NO_STEP
+from paths_tf.settings import KINDS
 from paths_tf.walker import Walker
 from paths_tf.walks import generate_paths, random_walks
 from paths_tf.witnesses import Witnesses

@@ -13,7 +13,8 @@ import tensorflow as tf
 from experiments.assembly import build_examples, build_model, build_trainer
 from experiments.benchmarks.arrays import write_arrays
 from experiments.benchmarks.gpu.program import Program, sketch, starting_table
-from experiments.job import Job, plan_job
+from experiments.job import Job
+from experiments.planning import plan_job
 
 BATCHES = 12
 HYPER_SETS = ("wn18rr", "fb15k-237")
