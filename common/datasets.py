@@ -24,7 +24,9 @@ from common.reading.options import FOUND_OUT, DataOptions
 from common.reading.tables import name_of
 from common.reading.triples import Triples, read_pairs, read_triples
 from common.settings import Strict
+from common.spelling import merge_variants
 from common.splitting import hold_out
+from common.storage import as_path
 
 type Data = str | Path | pd.DataFrame
 
@@ -90,6 +92,7 @@ def _read_files(
     for part in list(parts.values())[1:]:
         refuse_foreign_split(part.rows, part.source, train.rows, options.header is None)
     graph = build_graph({name: part.rows for name, part in parts.items()})
+    graph = merge_variants(graph) if options.merge_variants else graph
     targets = tuple(_target(graph, label) for label in options.target_relation)
     benchmark = _identify(files)
     if asked and benchmark != asked:
@@ -104,8 +107,8 @@ def find_descriptions(
 ) -> dict[str, str]:
     """Descriptions by label, from DATA's folder or for a benchmark. Empty if there are none."""
     if options.entity_descriptions:
-        return read_descriptions(Path(options.entity_descriptions).expanduser())
-    folders = [] if isinstance(data, pd.DataFrame) else [Path(data).expanduser()]
+        return read_descriptions(as_path(options.entity_descriptions))
+    folders = [] if isinstance(data, pd.DataFrame) else [as_path(data)]
     if benchmark:
         folders += [folder / benchmark for folder in data_folders()]
     for folder in folders:
@@ -118,7 +121,7 @@ def find_descriptions(
 
 def _find_files(data: Data) -> tuple[dict[str, Path], str | None]:
     """The files of a folder or a benchmark, and the latter's name. One table has none."""
-    if isinstance(data, pd.DataFrame) or (path := Path(name_of(data)).expanduser()).is_file():
+    if isinstance(data, pd.DataFrame) or (path := as_path(name_of(data))).is_file():
         return {}, None
     if "train" in (files := files_in(path)):
         return files, None

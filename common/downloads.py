@@ -10,6 +10,7 @@ from common.console import say
 from common.errors import UserError
 from common.progress import Meter
 from common.settings import Strict
+from common.storage import as_path
 
 SHIPPED = Path(__file__).parent / "data"
 
@@ -40,7 +41,7 @@ class _Bytes:
 def data_folders() -> list[Path]:
     """The folders to look in before downloading, in order."""
     own = os.environ.get("KGKERAS_DATA")
-    return [Path(own).expanduser(), SHIPPED] if own else [SHIPPED]
+    return [as_path(own), SHIPPED] if own else [SHIPPED]
 
 
 def download(source: Download, place: str, member: str | None = None) -> Path:

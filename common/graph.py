@@ -109,6 +109,18 @@ class Graph:
         """With every row in train."""
         return replace(self, train=self.rows, valid=self.valid[:0], test=self.test[:0])
 
+    def renumbered(self, entity_ids: Ints, relation_ids: Ints) -> Self:
+        """With each former id's new one in the rows and targets. The labels must follow."""
+
+        def of(rows: Split) -> Split:
+            heads, links, tails = rows.triples.T
+            ids = [entity_ids[heads], relation_ids[links], entity_ids[tails]]
+            return Split(np.stack(ids, axis=1, dtype=np.int32), rows.truth)
+
+        targets = tuple(sorted(relation_ids[list(self.targets)].tolist()))
+        train, valid, test = map(of, (self.train, self.valid, self.test))
+        return replace(self, train=train, valid=valid, test=test, targets=targets)
+
     def labels(self, triples: Ints) -> dict[str, pd.Index]:
         vocabularies = (self.entities, self.relations, self.entities)
         return {role: vocabularies[i][triples[:, i]] for i, role in enumerate(COLUMNS)}
@@ -180,21 +192,9 @@ def training_labels_first(graph: Graph) -> Graph:
         return np.argsort(first_group, kind="stable")
 
     entities, relations = order(len(graph.entities), [0, 2]), order(len(graph.relations), [1])
-    entity_ids, relation_ids = (np.argsort(own).astype(np.int32) for own in (entities, relations))
-
-    def renumbered(rows: Split) -> Split:
-        heads, links, tails = rows.triples.T
-        ids = [entity_ids[heads], relation_ids[links], entity_ids[tails]]
-        return Split(np.stack(ids, axis=1), rows.truth)
-
+    renumbered = graph.renumbered(*(np.argsort(x).astype(np.int32) for x in (entities, relations)))
     return replace(
-        graph,
-        entities=graph.entities[entities],
-        relations=graph.relations[relations],
-        train=renumbered(graph.train),
-        valid=renumbered(graph.valid),
-        test=renumbered(graph.test),
-        targets=tuple(sorted(relation_ids[list(graph.targets)].tolist())),
+        renumbered, entities=graph.entities[entities], relations=graph.relations[relations]
     )
 
 

@@ -3,7 +3,7 @@
 import threading
 import time
 from collections.abc import Iterable, Iterator, Sized
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
 from datetime import timedelta
 from typing import Any, Self
 
@@ -21,9 +21,13 @@ BAR_WIDTH = 24
 
 
 class Meter:
-    """Enter it around the work, and call `show` as that goes on."""
+    """Enter it around the work, and call `show` as that goes on.
 
-    def __init__(self) -> None:
+    `until_then` names the wait for the first estimate, where that may be long.
+    """
+
+    def __init__(self, until_then: str = "") -> None:
+        self._until_then, self._shown = until_then, ExitStack()
         self._began = time.monotonic()
         self._due = self._began + QUIET_SECONDS
         #: The first step's end, since that step's compiling says nothing of the others.
@@ -31,15 +35,18 @@ class Meter:
         self._live: Live | None = None
 
     def __enter__(self) -> Self:
+        if self._until_then:
+            self._shown.enter_context(waiting(self._until_then))
         return self
 
     def __exit__(self, *_: object) -> None:
-        if self._live:
-            self._live.stop()
+        self._shown.close()
 
     def show(self, description: str, done: float, total: float) -> None:
         now = time.monotonic()
         since, before = self._first = self._first or (now, done)
+        if done > before and not self._live:
+            self._shown.close()
         if now < self._due or not before < done < total:
             return
         left = timedelta(seconds=round((now - since) * (total - done) / (done - before)))
@@ -50,9 +57,7 @@ class Meter:
             return
         self._due, row = now + SECONDS_BETWEEN_BARS, Table.grid(padding=(0, 2))
         row.add_row(Text(description), ProgressBar(total, done, BAR_WIDTH), figures)
-        if not self._live:
-            self._live = _passing_line()
-            self._live.start()
+        self._live = self._live or self._shown.enter_context(_passing_line())
         self._live.update(row, refresh=True)
 
 

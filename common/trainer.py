@@ -2,12 +2,13 @@
 
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from typing import Any, NamedTuple, Protocol
+from typing import Any, NamedTuple, NoReturn, Protocol
 
 import keras
 import tensorflow as tf
 
 from common.dropout import Training, dropout
+from common.errors import UserError
 from common.model import Entities, GraphModel
 from common.schedule import Schedule
 from common.updates import DenseUpdate, Update
@@ -100,6 +101,13 @@ class Trainer(keras.Model):
     @tf.autograph.experimental.do_not_convert
     def train_step(self, batch: Batch) -> dict[str, tf.Tensor]:
         return self.apply_gradients(self.find_gradients(batch))
+
+    @tf.autograph.experimental.do_not_convert
+    def test_step(self, batch: Batch) -> NoReturn:
+        raise UserError(
+            "A held-out loss says little of a ranking. Drop validation_data, and measure in a "
+            "callback, such as common.callbacks.Validation."
+        )
 
     def find_gradients(self, batch: Batch) -> Gradients:
         table, others = self.model.table, self._other_weights()

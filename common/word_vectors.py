@@ -12,6 +12,7 @@ from common.arrays import Bools, Floats
 from common.downloads import SHIPPED, Download, data_folders, download
 from common.errors import UserError
 from common.progress import waiting
+from common.storage import as_path
 
 GLOVE_6B = Download(
     url="https://nlp.stanford.edu/data/glove.6B.zip",
@@ -47,7 +48,7 @@ def _builtin(wanted: Collection[str]) -> tuple[dict[str, Floats], int]:
 
 
 def _locate(source: str) -> Path:
-    if (path := Path(source).expanduser()).is_file():
+    if (path := as_path(source)).is_file():
         return path
     if source not in RELEASES:
         choices = ", ".join(["builtin", "none", *RELEASES])

@@ -125,7 +125,7 @@ def _lacks_evidence(metrics: Metrics) -> bool:
 
 def complete_stored(job: Job, folder: RunFolder, test: bool) -> None:
     """Add to a finished run what it was made without: all that a trial skips, or its test."""
-    metrics = folder.read_json("metrics.json")
+    metrics = folder.read_metrics()
     lacks_test = test and "test" not in metrics
     if folder.refitted:
         if lacks_test and len(job.graph.test):

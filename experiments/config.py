@@ -1,5 +1,7 @@
 """What a folder records of its job, and whether another job is the same."""
 
+import hashlib
+import json
 from collections.abc import Mapping
 from importlib.metadata import version
 from pathlib import Path
@@ -8,18 +10,19 @@ from typing import Any
 from common.errors import UserError
 from experiments.job import Job
 from experiments.own_models import class_name
+from experiments.records import FORMAT_VERSION
 
-FORMAT_VERSION = 1
 LIBRARIES = ("kgkeras", "tensorflow", "keras", "numpy")
 
 
 def job_config(job: Job) -> dict[str, Any]:
-    given = job.given_paths
+    given, checksum = job.given_paths, job.graph.checksum()
     return {
         "format_version": FORMAT_VERSION,
+        "identity": _identity(job, checksum),
         "data": job.data,
         "benchmark": job.graph.benchmark,
-        "data_checksum": job.graph.checksum(),
+        "data_checksum": checksum,
         "data_options": job.options.given(),
         "start_from": str(job.earlier.path) if job.earlier else None,
         "refit": job.refit,
@@ -33,6 +36,13 @@ def job_config(job: Job) -> dict[str, Any]:
         "settings": job.settings.model_dump(),
         "versions": {library: version(library) for library in LIBRARIES},
     }
+
+
+def _identity(job: Job, checksum: str) -> str:
+    """What a run's files are marked with, lest they be mixed with another's. Resuming keeps it."""
+    settings = job.settings.model_dump(exclude={"epochs", "evidence"})
+    causes = [checksum, class_name(job.model.name), job.seed, job.text.words, job.paths, settings]
+    return hashlib.sha256(json.dumps(causes).encode()).hexdigest()[:16]
 
 
 def require_same_job(path: Path, stored: Mapping[str, Any], wanted: Mapping[str, Any]) -> None:

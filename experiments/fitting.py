@@ -74,7 +74,7 @@ class Fitting:
             self.model.set_weights(self._single.model.get_weights())
             say(f"Trained on single facts. Now on {len(self._job.path_splits.train):,} paths.")
         monitored, validation = self._validation()
-        with self._feeding(done) as dataset, Meter() as meter:
+        with self._feeding(done) as dataset, Meter("compiling the step") as meter:
             self._trainer.fit(
                 dataset,
                 initial_epoch=done,

@@ -1,27 +1,23 @@
 """Choosing and holding the folder that a run or a search writes to."""
 
-import errno
 import re
+import shutil
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from itertools import count
 from pathlib import Path
 
 from filelock import FileLock, Timeout
 
 from common.errors import UserError
-from common.storage import DRAFT
+from common.storage import DRAFT, explaining_failure
 from experiments.job import Job
 from experiments.own_models import class_name
 
 LOCK = ".lock"
 # A process that was just killed may take a moment to let go.
 LOCK_SECONDS = 3
-
-
-class DiskFull(UserError):
-    pass
 
 
 def new_folder(job: Job, kind: str = "") -> Path:
@@ -31,11 +27,9 @@ def new_folder(job: Job, kind: str = "") -> Path:
     )
     for attempt in count(1):
         path = Path("runs", stem if attempt == 1 else f"{stem}-{attempt}")
-        try:
+        with explaining_failure(path), suppress(FileExistsError):
             path.mkdir(parents=True)
             break
-        except FileExistsError:
-            continue
     return path
 
 
@@ -47,21 +41,13 @@ def require_unused(path: Path) -> None:
 
 @contextmanager
 def writing_to(path: Path) -> Iterator[None]:
-    """Keep other writers out of a folder, and explain a full disk."""
-    with explaining_full_disk(path):
+    """Keep other writers out of a folder, and clear away the drafts of one that was killed."""
+    with explaining_failure(path):
         path.mkdir(parents=True, exist_ok=True)
         try:
             with FileLock(path / LOCK, timeout=LOCK_SECONDS):
+                for draft in path.glob(f"{DRAFT}*"):
+                    shutil.rmtree(draft) if draft.is_dir() else draft.unlink()
                 yield
         except Timeout as error:
             raise UserError(f"Another process is writing to {path}. Stop it, or wait.") from error
-
-
-@contextmanager
-def explaining_full_disk(path: Path) -> Iterator[None]:
-    try:
-        yield
-    except OSError as error:
-        if error.errno not in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
-            raise
-        raise DiskFull(f"There is no room to write to {path}: {error.strerror}.") from error

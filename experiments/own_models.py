@@ -13,6 +13,7 @@ from common.recipes import Profile, Recipe
 from common.runtime import start_tensorflow
 from common.settings import Settings
 from common.space import Space
+from common.storage import as_path
 from experiments.baselines.recipes import UNKNOWN_MODEL, fast
 from experiments.baselines.spaces import near_recipe
 from experiments.model_entry import ModelEntry, settings_for
@@ -54,7 +55,7 @@ def own_entry(model: str | type) -> ModelEntry:
 def _imported(address: str) -> Any:
     """The module is installed, or in the current folder, or given as the path of its file."""
     module, _, name = address.rpartition(":")
-    file = Path(module).expanduser().resolve() if module.endswith(".py") else None
+    file = as_path(module).resolve() if module.endswith(".py") else None
     module = file.stem if file else module
     if not all(part.isidentifier() for part in (*module.split("."), name)):
         raise UserError(f"Give your own model as MODULE:CLASS or FILE.py:CLASS, not {address!r}.")

@@ -15,6 +15,7 @@ from common.reading.options import FOUND_OUT, DataOptions
 from common.reading.tables import name_of
 from common.recipes import Profile, Recipe
 from common.settings import GraphTableSettings, Settings
+from common.storage import as_path
 from experiments.job import Earlier, Job
 from experiments.model_entry import ModelEntry
 from experiments.overrides import check_names, overridden, validated
@@ -112,7 +113,7 @@ def _read(
         )
     if paths and not earlier and not isinstance(data, pd.DataFrame):
         require_seed(seed)
-        files = files_in(Path(name_of(data)).expanduser())
+        files = files_in(as_path(name_of(data)))
         if "train" in files and (given := read_path_files(files, options)):
             return given
     graph = load_graph(data, seed, options, earlier.seen if earlier else None)

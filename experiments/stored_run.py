@@ -18,8 +18,8 @@ if TYPE_CHECKING:
 class StoredRun:
     def __init__(self, folder: RunFolder) -> None:
         self.folder, self.has_evidence = folder, folder.has_evidence
-        self.config: dict[str, Any] = folder.read_json("config.json")
-        self.metrics: dict[str, Any] = folder.read_json("metrics.json") if folder.finished else {}
+        self.config: dict[str, Any] = folder.read_config()
+        self.metrics: dict[str, Any] = folder.read_metrics() if folder.finished else {}
 
     @cached_property
     def model(self) -> GraphModel[Any]:

@@ -12,7 +12,7 @@ import tensorflow as tf
 
 from common.callbacks import Record
 from common.console import say
-from common.errors import Diverged, UserError, WorkerLost
+from common.errors import CannotWrite, Diverged, UserError, WorkerLost
 from common.model import GraphModel
 from common.projector import write_projector
 from common.reading.tables import FRAME
@@ -20,7 +20,7 @@ from common.scoring import ModelScorer
 from experiments.conclusion import Conclusion, complete_stored
 from experiments.evidence import gather_grounds
 from experiments.fitting import Callbacks, Fitting
-from experiments.folders import DiskFull, writing_to
+from experiments.folders import writing_to
 from experiments.job import Job
 from experiments.run_folder import START, RunFolder
 
@@ -80,7 +80,7 @@ def _train(
 
 def _refit(job: Job, folder: RunFolder, histograms: bool) -> None:
     """Train afresh on all facts, along the same schedule, up to the epoch that was kept."""
-    again, metrics = job.on_all_facts(), folder.read_json("metrics.json")
+    again, metrics = job.on_all_facts(), folder.read_metrics()
     graph = again.graph
     record = {"facts": int(graph.train.truth.sum()), "seconds": 0.0}
     folder.begin_refit()
@@ -101,7 +101,7 @@ def _refit(job: Job, folder: RunFolder, histograms: bool) -> None:
 
 def _has_epochs_to_add(job: Job, folder: RunFolder) -> bool:
     planned = folder.read_settings().epochs
-    trained = folder.read_json("metrics.json")["epochs"]["trained"]
+    trained = folder.read_metrics()["epochs"]["trained"]
     if job.refit and not folder.refitted and job.settings.epochs == planned:
         return False
     if trained < planned:
@@ -133,7 +133,7 @@ def _explaining(job: Job, folder: RunFolder, test: bool, histograms: bool) -> It
         yield
     except (MemoryError, tf.errors.ResourceExhaustedError) as error:
         raise UserError("Out of memory. Lower dim, batch_size or negatives.") from error
-    except (KeyboardInterrupt, DiskFull, Diverged, WorkerLost) as error:
+    except (KeyboardInterrupt, CannotWrite, Diverged, WorkerLost) as error:
         if (folder.path / "model.keras").exists():
             error.add_note(f"{folder.path} holds the best model so far, ready for use.")
         if isinstance(error, Diverged):

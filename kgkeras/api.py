@@ -13,6 +13,7 @@ from common.errors import UserError, unknown
 from common.lazy import resolve
 from common.reading.options import DataOptions
 from common.runtime import start_tensorflow
+from common.storage import as_path
 from experiments.folders import new_folder
 from experiments.memory import require_room
 from experiments.planning import plan_job
@@ -70,15 +71,15 @@ def train(
         paths: go on to train on path queries, and measure those too. For a model that composes.
         distribute: "mirrored" for all GPUs of this machine, or "multi-worker" for the workers of
             TF_CONFIG. On all of those but the chief, this call ends the process when it is done.
-        **options: `target_relation` (one or a list), the files `entity_names` and
-            `entity_descriptions`, and for data that leaves a doubt `columns`, `header`,
+        **options: `target_relation` (one or a list), `merge_variants`, the files `entity_names`
+            and `entity_descriptions`, and for data that leaves a doubt `columns`, `header`,
             `separator`, `encoding` and `sheet`.
 
     Raises:
         UserError: for a wrong name, setting or file, before anything is written.
     """
     began = time.perf_counter()
-    path = Path(out).expanduser() if out else None
+    path = as_path(out) if out else None
     if resume and not path:
         raise UserError("--resume needs --out, the folder of the run to go on with.")
     if distribute and distribute not in TEAMS:
@@ -132,4 +133,4 @@ def load(path: str | Path, model: Model | None = None) -> Run:
 
 
 def _open(path: str | Path, model: Model | None) -> RunFolder:
-    return RunFolder.open(Path(path).expanduser(), find_model(model) if model else None)
+    return RunFolder.open(as_path(path), find_model(model) if model else None)

@@ -7,7 +7,7 @@ from common.errors import UserError, unknown
 from common.runtime import start_tensorflow
 from experiments.folders import require_unused
 from kgkeras.embeddings import VECTOR_WRITERS
-from kgkeras.table_files import creating, require_free
+from kgkeras.out_files import creating, require_free
 
 if TYPE_CHECKING:
     from kgkeras.run import Run
@@ -30,6 +30,6 @@ def export(run: Run, path: Path, format: str | None, relations: bool, overwrite:
         write_saved_model(run.model, run.graph, path)
         return
     require_free(path, overwrite)
-    vectors = run.embeddings(relations)
-    with creating(path) as draft:
+    vectors = run.embeddings(relations=relations)
+    with creating(path, overwrite) as draft:
         VECTOR_WRITERS[kind](vectors, draft)

@@ -13,6 +13,7 @@ from common.index import AnswerIndex
 from common.reading.options import DataOptions
 from common.reading.tables import name_of
 from common.restatements import Restatements
+from common.spelling import spelling_variants, warning_about
 from common.splitting import HELD_OUT_SHARE, Holdable
 from paths_tf.files import refuse_paths
 
@@ -45,7 +46,7 @@ def inspect(data: Data, **options: Any) -> Report:
         "contradictions": int(AnswerIndex(facts, len(graph.entities)).contains(false).sum()),
         "self_loops": int(np.sum(facts[:, 0] == facts[:, 2])),
         "entities_with_one_fact": int(np.sum(np.bincount(facts[:, [0, 2]].ravel()) == 1)),
-        "case_variants": [*_case_variants(graph.relations), *_case_variants(graph.entities)],
+        "case_variants": spelling_variants(graph),
         "restating_relations": _restating(restatements, graph.relations),
         "held_out": _leaks(
             graph, facts, restatements, [name for name in splits if name != "train"]
@@ -60,12 +61,6 @@ def inspect(data: Data, **options: Any) -> Report:
 
 def _distinct(rows: Ints) -> Ints:
     return pd.DataFrame(rows).drop_duplicates().to_numpy()
-
-
-def _case_variants(labels: pd.Index) -> list[list[str]]:
-    folded = labels.str.lower()
-    alike = folded.duplicated(keep=False)
-    return labels[alike].to_series().groupby(folded[alike]).agg(list).tolist()
 
 
 def _restating(restatements: Restatements, relations: pd.Index) -> list[Report]:
@@ -111,8 +106,7 @@ def _warnings(report: Report) -> Iterator[str]:
     if count := report["contradictions"]:
         yield f"{count:,} triples are marked both true and false. They count as facts."
     if variants := report["case_variants"]:
-        examples = "; ".join(", ".join(map(repr, own)) for own in variants[:MOST_QUOTED])
-        yield f"{len(variants):,} sets of labels differ only in case, and stay apart: {examples}."
+        yield warning_about(variants)
     if pairs := [own for own in report["restating_relations"] if own["kind"] != "symmetric"]:
         examples = "; ".join(
             "{relation!r} and {other!r} ({kind}, {share:.0%})".format(**own)

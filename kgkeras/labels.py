@@ -1,6 +1,5 @@
 """From the labels and names that a user types, or has in a file, to a run's ids."""
 
-import os
 import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
@@ -12,11 +11,14 @@ import pandas as pd
 
 from common.arrays import Ints
 from common.console import say
-from common.errors import UserError, unknown
+from common.errors import UserError, shortened, unknown
 from common.graph import BACKWARDS, COLUMNS, Graph
+from common.reading.files import kind_of
 from common.reading.headers import HEADINGS, plain
 from common.reading.options import Format
 from common.reading.tables import NAMES_LINE, Source, name_of, read_cells
+from common.spelling import folded
+from common.storage import as_path
 from kgkeras.table_files import GUARD
 from paths_tf.settings import MOST_STEPS
 
@@ -24,16 +26,21 @@ from paths_tf.settings import MOST_STEPS
 type Labels = str | Path | pd.DataFrame | Iterable[str]
 # Each search for near labels reads them all.
 MOST_SUGGESTIONS, MOST_CHOICES = 20, 20
+LIST_FILES = (".txt", ".csv", ".tsv", ".xlsx", ".parquet")
 LIST_HEADINGS = {"id", "name", "label", "entity", "entitie", "node", "candidate"}.union(
     *(HEADINGS[role] for role in COLUMNS)
 )
 
 
 class Vocabulary:
-    """Finds a label as it is spelt or, failing that, a name in any case that only one label has."""
+    """Finds a label as it is spelt or, failing that, a name in any case that only one label has.
+
+    Where there are no names, the labels are the names.
+    """
 
     def __init__(self, kind: str, labels: pd.Index, names: pd.Index | None = None) -> None:
         self._kind, self._labels = kind, labels.tolist()
+        self._plural = "entities" if kind == "entity" else f"{kind}s"
         self._names = [] if names is None else names.tolist()
         self._ids = {label: i for i, label in enumerate(self._labels)}
 
@@ -74,24 +81,26 @@ class Vocabulary:
         for label in (text, text.removeprefix(GUARD)):
             if label in self._ids:
                 return [self._ids[label]]
-        alike = self._named.get(text.casefold(), [])
-        return [i for i in alike if self._names[i] == text] or alike
+        alike = self._named.get(folded(text), [])
+        return [i for i in alike if self._names and self._names[i] == text] or alike
 
     def _problem(self, text: str, suggest: bool = True) -> str:
         if matches := self._matches(text):
             choices = ", ".join(self._labels[i] for i in matches[:MOST_CHOICES])
-            return f"{len(matches)} entities are named {text!r}. Give a label: {choices}."
+            return f"{len(matches)} {self._plural} are named {text!r}. Give a label: {choices}."
         if not suggest:
-            return f"Unknown {self._kind} {text!r}."
+            return f"Unknown {self._kind} {shortened(text)!r}."
         return str(unknown(self._kind, text, dict.fromkeys(self._labels + self._names)))
 
     def _listed(self, item: object) -> list[int]:
         text = as_typed(item)
         if self._matches(text) and not isinstance(item, Path):
             return [self.find(text)]
-        path = Path(os.path.expanduser(str(item)))  # noqa: PTH111 - Path's own raises for "~label"
-        if isinstance(item, Path) or os.path.isfile(path):  # noqa: PTH113 - or for a long label
+        path = as_path(str(item))
+        if isinstance(item, Path) or path.is_file():
             return self._in_table(path)
+        if kind_of(path) in LIST_FILES and not any(map(self._matches, text.split(","))):
+            raise UserError(f"{shortened(text)} is no file, and no {self._kind}.")
         parts = [part.strip() for part in text.split(",")]
         return [*map(self.find, parts if any(map(self._matches, parts)) else [text])]
 
@@ -116,8 +125,8 @@ class Vocabulary:
     @cached_property
     def _named(self) -> dict[str, list[int]]:
         named = defaultdict(list)
-        for i, name in enumerate(self._names):
-            named[name.casefold()].append(i)
+        for i, name in enumerate(self._names or self._labels):
+            named[folded(name)].append(i)
         return dict(named)
 
 

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 
 from common.console import say
 from common.graph import Graph, Split
+from common.spelling import spelling_variants, warning_about
 from experiments.job import Job
 
 
@@ -17,6 +18,8 @@ def announce(job: Job) -> None:
     if not graph.aimed(graph.valid).truth.any():
         line += " There is nothing to validate on, so the model is trained without evaluation."
     say(line)
+    if not graph.benchmark and (variants := spelling_variants(graph)):
+        say(warning_about(variants))
     warn_of_training_facts(graph, {"the validation": graph.valid, "the test": graph.test})
 
 

@@ -7,12 +7,14 @@ from typing import TYPE_CHECKING
 from common.errors import UserError, require_extra
 from common.progress import tracked, waiting
 from common.runtime import start_tensorflow
+from common.storage import as_path
 from experiments.own_models import is_address
 from experiments.registry import Model
 from kgkeras.api import load
 from kgkeras.labels import Vocabularies
+from kgkeras.out_files import creating, require_free
 from kgkeras.run import Run
-from kgkeras.table_files import WRITERS, creating, require_free
+from kgkeras.table_files import WRITERS
 
 if TYPE_CHECKING:
     from experiments.report.items import Item
@@ -36,7 +38,7 @@ def report(
         query: an entity and one or more relations, as in `Run.query`, to draw and to follow.
         model: your own model, for those runs that hold one.
     """
-    out, folder = Path(out).expanduser(), Path(figures).expanduser() if figures else None
+    out, folder = as_path(out), as_path(figures) if figures else None
     require_free(out, overwrite)
     if folder and (folder.is_file() or (any(folder.glob("*")) and not overwrite)):
         raise UserError(f"{folder} is in use. Choose another --figures, or add --overwrite.")
@@ -58,11 +60,11 @@ def report(
     with drawing.style():
         parts = sections.sections_of(cohorts, queries)
         title = "Report on " + ", ".join(dict.fromkeys(own.data for own in cohorts))
-        with creating(out) as draft, waiting("drawing"):
+        with creating(out, overwrite) as draft, waiting("drawing"):
             draft.write_text(formats.as_html(title, parts), "utf-8")
         if folder:
             for item in tracked([item for part in parts for item in part.items], "writing figures"):
-                _write_item(item, folder)
+                _write_item(item, folder, overwrite)
 
 
 def _load(path: str | Path, model: Model | None) -> Run:
@@ -70,15 +72,15 @@ def _load(path: str | Path, model: Model | None) -> Run:
     return load(path, model) if is_address(run.config["model"]) else run
 
 
-def _write_item(item: Item, folder: Path) -> None:
+def _write_item(item: Item, folder: Path, overwrite: bool) -> None:
     from experiments.report import drawing, formats, items
 
     if isinstance(item, items.Plot):
         for format in ("svg", "pdf"):
-            with creating(folder / f"{item.name}.{format}") as draft:
+            with creating(folder / f"{item.name}.{format}", overwrite) as draft:
                 draft.write_bytes(drawing.rendered(item.figure, format))
     elif isinstance(item, items.Table):
-        with creating(folder / f"{item.name}.csv") as draft:
+        with creating(folder / f"{item.name}.csv", overwrite) as draft:
             WRITERS[".csv"](item.rows, draft)
-        with creating(folder / f"{item.name}.tex") as draft:
+        with creating(folder / f"{item.name}.tex", overwrite) as draft:
             draft.write_text(formats.as_latex(item), "utf-8")

@@ -7,9 +7,10 @@ from typing import Any
 import pandas as pd
 
 from common.errors import require_positive, unknown
+from common.storage import as_path
 from experiments.reproduction.cells import cells_of
 from experiments.reproduction.figures import figures_of
-from experiments.reproduction.running import make_runs, state_cost
+from experiments.reproduction.running import make_runs, planned_runs, state_cost
 from experiments.reproduction.tables import TABLES
 
 ABLATION_SEEDS = 3
@@ -38,16 +39,16 @@ def reproduce(
         models: the table's rows of these models alone.
         recipe: for the rows that are not about one.
         settings: changes to every run.
-        dry_run: only state the cost.
+        dry_run: only state the cost, and return the runs that the table needs.
     """
     require_positive(seeds=seeds)
     if not (chosen := TABLES.get(table.lower().replace("_", "-"))):
         raise unknown("table", table, TABLES)
-    seeds, out = seeds or (ABLATION_SEEDS if chosen.is_ablation else 1), Path(out).expanduser()
+    seeds, out = seeds or (ABLATION_SEEDS if chosen.is_ablation else 1), as_path(out)
     cells = cells_of(chosen, _names(data), _names(models), recipe.lower(), settings or {})
     state_cost(cells, seeds, out, bool(settings))
     if dry_run:
-        return pd.DataFrame()
+        return planned_runs(cells, seeds, out)
     make_runs(cells, seeds, out)
     figures = figures_of(chosen, cells, seeds, out)
     figures.attrs["about"] = chosen.about

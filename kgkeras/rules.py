@@ -24,7 +24,7 @@ def mined_rules(folder: RunFolder, graph: Graph, relations: Ints | None, top: in
     if folder.has_evidence:
         rules = Rules(**folder.read_evidence()["rules"])
     else:
-        rules = Rules.mine(*training_edges(graph), folder.read_json("config.json")["seed"])
+        rules = Rules.mine(*training_edges(graph), folder.read_config()["seed"])
     # Confidence times the facts explained, where a rule that only repeats another gets no credit.
     merits = rules.strengths[:, STRENGTHS.index("credited")] ** 2 * rules.cases
     labels, rows = graph.directed_labels, []

@@ -11,13 +11,14 @@ import pandas as pd
 
 from common.arrays import Ints
 from common.console import say
-from common.errors import UserError, require_positive
+from common.errors import UserError, require_count, require_positive
 from common.graph import COLUMNS, Graph
 from common.reading.options import Format
 from common.reading.tables import Source, name_of
 from common.reading.triples import read_questions, read_triples
 from common.runtime import start_tensorflow
 from common.settings import Metrics
+from common.storage import as_path
 from experiments.run_folder import RunFolder
 from experiments.stored_run import StoredRun
 from kgkeras.embeddings import Neighbours
@@ -163,7 +164,8 @@ class Run:
         They are ordered by `priority`, which is comparable across heads and relations. On a large
         graph only the `questions` likeliest to lack an answer are asked: about a minute's worth.
         """
-        require_positive(top=top or 0, questions=questions)
+        require_count(top=top)
+        require_positive(questions=questions)
         check_explain(explain, evidence)
         relations, of_heads, of_tails = [
             None if labels is None else self.vocabularies.of(role).find_all(labels)
@@ -213,7 +215,7 @@ class Run:
         A model that learns rules lists its own, with their weight, unless `mined`. As in `query`,
         "^relation" is a step backwards, and in the first column a question for the head.
         """
-        require_positive(top=top or 0)
+        require_count(top=top)
         chosen = None if relation is None else self.vocabularies.of("relation").find_all(relation)
         if not mined and self.learns_rules:
             return learned_rules(self.model, self.stored.learned, chosen, top)
@@ -225,7 +227,7 @@ class Run:
         found = self._find("entity", entity)
         return self.neighbours.table(found, top)
 
-    def embeddings(self, relations: bool = False) -> pd.DataFrame:
+    def embeddings(self, *, relations: bool = False) -> pd.DataFrame:
         """One vector for each entity, or relation, indexed by label."""
         model, labels = self.model, self.graph.relations if relations else self.graph.entities
         if not (relations or model.table.has_vectors):
@@ -245,7 +247,7 @@ class Run:
         overwrite: bool = False,
     ) -> None:
         """Write embeddings as numpy, tsv, csv, parquet or word2vec, or a savedmodel."""
-        export(self, Path(out).expanduser(), format, relations, overwrite)
+        export(self, as_path(out), format, relations, overwrite)
 
     def evaluate(
         self,

@@ -10,9 +10,11 @@ import numpy as np
 import pandas as pd
 import tensorflow as tf
 
+from common.errors import CannotWrite
 from common.graph import Graph
 from common.model import Entities, GraphModel
-from common.storage import DRAFT
+from common.storage import DRAFT, explaining_failure
+from experiments.folders import require_unused
 
 
 def write_saved_model(model: GraphModel[Any], graph: Graph, path: Path) -> None:
@@ -32,10 +34,15 @@ def write_saved_model(model: GraphModel[Any], graph: Graph, path: Path) -> None:
     add("score", served.score, "head", "relation", "tail")
     add("tails", served.tails, "head", "relation", "top")
     add("heads", served.heads, "relation", "tail", "top")
-    path.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(prefix=DRAFT, dir=path.parent) as draft:
-        archive.write_out(str(whole := Path(draft, "model")), verbose=False)
-        whole.rename(path)
+    with explaining_failure(path):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(prefix=DRAFT, dir=path.parent) as draft:
+            try:
+                archive.write_out(str(whole := Path(draft, "model")), verbose=False)
+            except tf.errors.ResourceExhaustedError as error:
+                raise CannotWrite(f"There is no room to write to {path}.") from error
+            require_unused(path)  # another command may have been quicker
+            whole.rename(path)
 
 
 class _Labels(tf.Module):

@@ -1,10 +1,11 @@
 """Writing tables to files in which labels stay text."""
 
 import json
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from functools import partial
+from io import BytesIO
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 import pyarrow as pa
@@ -13,20 +14,21 @@ import pyarrow.compute as pc
 from common.console import counted, say
 from common.errors import UserError, require_extra
 from common.progress import tracked
-from common.storage import replacing
+from common.storage import as_path
+from kgkeras.out_files import creating, require_free
 
 #: Before a label, this keeps a spreadsheet from running it.
 GUARD = "'"
 _FORMULA, _NUMBER = r"[=+\-@]", r"[+-]?\d*\.?\d+"
 CELLS_PER_PART = 2**21
-MOST_SHEET_ROWS = 2**20 - 1
+MOST_SHEET_ROWS, MEASURED_ROWS, WIDEST_COLUMN = 2**20 - 1, 200, 100
 #: The formats whose cells can hold lists.
 NESTING = (".parquet", ".json")
 
 
 def table_writer(path: str | Path, overwrite: bool = False) -> Callable[[pd.DataFrame], None]:
     """Checks the path now, before the wait for the table. Its suffix picks the format."""
-    path = Path(path).expanduser()
+    path = as_path(path)
     if (suffix := path.suffix.lower()) not in WRITERS:
         raise UserError(f"End the name of {path} with one of {', '.join(WRITERS)}.")
     if suffix == ".xlsx":
@@ -34,30 +36,23 @@ def table_writer(path: str | Path, overwrite: bool = False) -> Callable[[pd.Data
     require_free(path, overwrite)
 
     def write(table: pd.DataFrame) -> None:
-        with creating(path) as draft:
+        with creating(path, overwrite) as draft:
             WRITERS[suffix](table if suffix in NESTING else _lists_as_text(table), draft)
 
     return write
 
 
 def _lists_as_text(table: pd.DataFrame) -> pd.DataFrame:
-    as_text = partial(json.dumps, ensure_ascii=False)
-    lists = (name for name in table if table[name].dtype == object)
-    return table.assign(**{name: table[name].map(as_text).astype("str") for name in lists})
+    def in_words(reasons: list[dict[str, Any]]) -> str:
+        return " | ".join(f"{reason['path']} ({reason['rule']})" for reason in reasons)
 
-
-def require_free(path: Path, overwrite: bool) -> None:
-    if path.is_dir():
-        raise UserError(f"{path} is a folder. Give --out a file's name.")
-    if path.exists() and not overwrite:
-        raise UserError(f"{path} exists. Choose another --out, or add --overwrite.")
-
-
-@contextmanager
-def creating(path: Path) -> Iterator[Path]:
-    path.parent.mkdir(parents=True, exist_ok=True)
-    with replacing(path) as draft:
-        yield draft
+    as_list = partial(json.dumps, ensure_ascii=False)
+    texts = {
+        name: table[name].map(in_words if name == "reasons" else as_list).astype("str")
+        for name in table
+        if table[name].dtype == object
+    }
+    return table.assign(**texts)
 
 
 def write_lines(table: pd.DataFrame, path: Path, separator: str, first: str | None) -> None:
@@ -92,11 +87,17 @@ def write_delimited(table: pd.DataFrame, path: Path, separator: str, guard: bool
 def _write_workbook(table: pd.DataFrame, path: Path) -> None:
     if len(table) > MOST_SHEET_ROWS:
         raise UserError(f"A sheet holds {MOST_SHEET_ROWS:,} rows. Write .csv or .parquet instead.")
-    with pd.ExcelWriter(path, engine="xlsxwriter") as book:
+    with pd.ExcelWriter(content := BytesIO(), engine="xlsxwriter") as book:
         sheet = book.book.add_worksheet("kgkeras")
         # Left to itself, it makes formulas and links of some strings.
         sheet.add_write_handler(str, lambda own, *cell: own.write_string(*cell) if cell[2] else 0)
         table.to_excel(book, sheet_name=sheet.name, index=False, freeze_panes=(1, 0))
+        rounded = book.book.add_format({"num_format": "0.000"})
+        for place, (name, cells) in enumerate(table.head(MEASURED_ROWS).items()):
+            look = rounded if cells.dtype.kind == "f" else None
+            width = max(len(str(cell)) for cell in (name, *(["-00.000"] if look else cells)))
+            sheet.set_column(place, place, min(width + 2, WIDEST_COLUMN), look)
+    path.write_bytes(content.getvalue())  # xlsxwriter would hide why a disk refused it
 
 
 def as_json(table: pd.DataFrame) -> str:

@@ -15,11 +15,12 @@ from common.errors import UserError, require_positive
 from common.reading.options import DataOptions
 from common.reading.tables import FRAME
 from common.runtime import start_tensorflow
+from common.storage import as_path
 from experiments.folders import new_folder
 from experiments.memory import require_room
 from experiments.planning import plan_job
 from experiments.registry import Model, find_model, stored_entry
-from experiments.search.folder import OUTCOME, SearchFolder
+from experiments.search.folder import SearchFolder
 from experiments.search.plan import plan_search
 from kgkeras.notices import announce
 from kgkeras.run import Run
@@ -38,10 +39,10 @@ class Search(Run):
 
     def __init__(self, folder: SearchFolder, metric: str) -> None:
         super().__init__(folder.best)
-        outcome = folder.best.read_json(OUTCOME)
+        outcome = folder.outcome(folder.best)
+        assert outcome, "the winner is a copy of a trial"
         self.trials = folder.table(metric)
-        self.winner: int = outcome["trial"]
-        self.command: str = outcome["command"]
+        self.winner, self.command = outcome.trial, outcome.command
 
 
 def tune(
@@ -82,9 +83,10 @@ def tune(
     """
     deadline = time.perf_counter() + _seconds(max_time)
     require_positive(trials=trials, workers=workers)
-    if listen and not re.fullmatch(r"(\[[\da-fA-F:]+\]|[\w.-]+):\d+", listen):
+    address = re.fullmatch(r"(\[[\da-fA-F:]+\]|[\w.-]+):(\d{1,5})", str(listen))
+    if listen and not (address and int(address[2]) < 2**16):
         raise UserError(f"Give --listen as HOST:PORT, not {listen!r}.")
-    path = Path(out).expanduser() if out else None
+    path = as_path(out) if out else None
     if path:
         SearchFolder(path).check(None)  # before the wait for the data
     given = DataOptions.of(options)
@@ -118,10 +120,10 @@ def join(path: str | Path, model: Model | None = None, *, workers: int = 1) -> N
     The data must be where that call found it. A `model` of your own must be given again.
     """
     require_positive(workers=workers)
-    folder = SearchFolder(Path(path).expanduser())
+    folder = SearchFolder(as_path(path))
     if not (folder.path / "chief.json").is_file():
         raise UserError(f"{folder.path} holds no running search. Start kgkeras tune first.")
-    stored = folder.read_json("search.json")
+    stored = folder.read_config()
     if stored["data"] == FRAME:
         raise UserError("Only a search of files can be joined, and this one is of a DataFrame.")
     entry = stored_entry(folder.path, stored["model"], find_model(model) if model else None)
@@ -150,6 +152,6 @@ def _seconds(time: float | str | None) -> float:
         seconds = pd.Timedelta(text if text[-1:].isalpha() else f"{float(text):f}s").total_seconds()
     except ValueError:
         seconds = math.nan
-    if not seconds > 0:
+    if not seconds > 0 or "," in text:  # pandas reads 1,5h as 15h
         raise UserError(f"Give --max_time as seconds, or such as 30m or 2h, not {time!r}.")
     return seconds

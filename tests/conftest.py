@@ -9,7 +9,7 @@ from common.runtime import start_tensorflow
 # On graphs this small, optimising a step takes longer than running it.
 os.environ.setdefault("XLA_FLAGS", "--xla_backend_optimization_level=0")
 start_tensorflow()
-gc.freeze()
+gc.set_threshold(100_000)  # tracing makes many small objects
 settings.register_profile("quick", max_examples=40, deadline=None, derandomize=True, database=None)
 settings.load_profile("quick")
 

@@ -2,6 +2,7 @@
 
 import lzma
 import zipfile
+import zlib
 from pathlib import Path
 
 import charset_normalizer
@@ -27,7 +28,15 @@ def read_bytes(path: Path) -> bytes:
             return lzma.decompress(path.read_bytes())
         with pa.input_stream(path) as stream:
             return bytes(stream.read())
-    except (OSError, lzma.LZMAError, zipfile.BadZipFile) as error:
+    # A zip's password, or an unusual method, is a RuntimeError.
+    except (
+        OSError,
+        EOFError,
+        RuntimeError,
+        lzma.LZMAError,
+        zipfile.BadZipFile,
+        zlib.error,
+    ) as error:
         raise UserError(f"Cannot read {path}: {error}") from error
 
 

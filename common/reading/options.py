@@ -71,6 +71,7 @@ class DataOptions(Format):
     entity_names: str | None = None
     entity_descriptions: str | None = None
     target_relation: tuple[str, ...] = ()
+    merge_variants: bool = False
 
     @field_validator("entity_names", "entity_descriptions", mode="before")
     @classmethod
@@ -88,8 +89,8 @@ class DataOptions(Format):
     def flags(self) -> list[str]:
         flags = []
         for name, value in self.given().items():
-            if name == "header":
-                flags.append("--header" if value else "--noheader")
+            if isinstance(value, bool):
+                flags.append(f"--{name}" if value else f"--no{name}")
             elif name == "target_relation":
                 flags += [f"--{name}={relation}" for relation in value]
             else:

@@ -11,6 +11,7 @@ from common.graph import COLUMNS
 from common.reading.cells import tidy
 from common.reading.files import kind_of, read_text
 from common.reading.tables import Source
+from common.storage import as_path
 
 KINDS = (".nt", ".ttl", ".nq", ".trig", ".n3")
 LABEL = "http://www.w3.org/2000/01/rdf-schema#label"
@@ -24,7 +25,7 @@ def is_rdf(source: Source) -> bool:
 
 def read_rdf(source: str, encoding: str | None) -> tuple[pd.DataFrame, dict[str, str]]:
     """The statements that link two things, and names from `rdfs:label`, in English if given."""
-    rdf, path = require_extra("pyoxigraph", "rdf"), Path(source).expanduser()
+    rdf, path = require_extra("pyoxigraph", "rdf"), as_path(source)
     blanks: dict[str, str] = {}
 
     def label(term: Any) -> str:

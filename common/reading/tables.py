@@ -13,6 +13,7 @@ from common.reading.cells import cells_of_columns
 from common.reading.delimited import parse_cells
 from common.reading.files import kind_of, read_bytes, read_text
 from common.reading.options import Format
+from common.storage import as_path
 
 FRAME = "DataFrame"
 WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
@@ -33,7 +34,7 @@ def read_cells(source: Source, columns: int, layout: Format) -> pd.DataFrame:
     """`columns` is the least that a row is expected to have."""
     if isinstance(source, pd.DataFrame):
         return _frame_cells(source, FRAME)
-    path = Path(source).expanduser()
+    path = as_path(source)
     if kind_of(path) in WORKBOOKS:
         return _sheet_cells(path, layout.sheet)
     if kind_of(path) in PARQUET:

@@ -110,4 +110,6 @@ def _refuse_strays(layout: Layout, source: str, rows: pd.DataFrame) -> None:
 def _refuse(layout: Layout, source: str, broken: pd.Series, problem: str) -> None:
     if broken.any():
         found = [cell[:40] for cell in layout.body.loc[broken.idxmax()] if cell][:8]
-        raise UserError(f"{source}, line {broken.idxmax()}: {problem}, but found {found}.")
+        at_top = layout.assumed_headless and broken.iloc[0]
+        hint = " If a header follows a title, give its headings as --columns." * bool(at_top)
+        raise UserError(f"{source}, line {broken.idxmax()}: {problem}, but found {found}.{hint}")

@@ -44,7 +44,7 @@ def main() -> None:
     flags = parser.parse_args()
     folder = RunFolder.open(flags.run)
     graph, model = folder.read_graph(), folder.read_model()
-    seed = folder.read_json("config.json")["seed"]
+    seed = folder.read_config()["seed"]
     whole = Evidence.read(folder, graph).scorer(ModelScorer(model), folder.read_calibration())
     assert isinstance(whole, Reranker)
     own, settings = whole.shortlister, folder.read_settings()

@@ -7,6 +7,7 @@ from typing import Any
 from common.datasets import BENCHMARKS
 from common.errors import UserError, unknown
 from common.settings import METRICS
+from experiments.overrides import check_names
 from experiments.registry import find_model
 from experiments.reproduction.tables import CLASSIFIED_SETS, Row, Table
 
@@ -86,6 +87,8 @@ def cells_of(
     if not cells:
         raise UserError("The table has no such model on that data.")
     for cell in cells:
-        if cell.recipe not in (recipes := find_model(cell.row.model).recipes):
-            raise unknown(f"{cell.row.model} recipe", cell.recipe, recipes)
+        entry = find_model(cell.row.model)
+        check_names(entry, settings)
+        for name in {cell.recipe, recipe} - entry.recipes.keys():
+            raise unknown(f"{entry.name} recipe", name, entry.recipes)
     return cells

@@ -40,7 +40,7 @@ def figures_of(table: Table, cells: Sequence[Cell], seeds: int, out: Path) -> pd
 
 
 def _lines(table: Table, cell: Cell, folder: RunFolder) -> Iterator[dict[str, Any]]:
-    metrics, config = folder.read_json("metrics.json"), folder.read_json("config.json")
+    metrics, config = folder.read_metrics(), folder.read_config()
     used = {"names": config["word_coverage"], "descriptions": config["described_entities"]}
     text = ", ".join(filter(used.get, used))
     text = text or ("name words" if config["settings"]["table"] == "words" else "none")

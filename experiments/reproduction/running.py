@@ -4,6 +4,8 @@ import time
 from collections.abc import Sequence
 from pathlib import Path
 
+import pandas as pd
+
 from common.console import say
 from common.runtime import start_tensorflow
 from experiments.config import require_same
@@ -23,6 +25,14 @@ def state_cost(cells: Sequence[Cell], seeds: int, out: Path, is_changed: bool) -
     say(f"{line} Their folders are in {out}.")
 
 
+def planned_runs(cells: Sequence[Cell], seeds: int, out: Path) -> pd.DataFrame:
+    rows = [
+        (cell.data, cell.row.label, cell.recipe, seed, folder.finished)
+        for cell, seed, folder in _runs(cells, seeds, out)
+    ]
+    return pd.DataFrame(rows, columns=["data", "row", "recipe", "seed", "finished"])
+
+
 def make_runs(cells: Sequence[Cell], seeds: int, out: Path) -> None:
     """A finished run counts only if today's recipe would make the same job."""
     runs = _runs(cells, seeds, out)
@@ -38,7 +48,7 @@ def make_runs(cells: Sequence[Cell], seeds: int, out: Path) -> None:
         folder.check(job, resume=True)
         if folder.finished:  # a resumed run may have more epochs, and a table's may not
             require_same(folder.path, vars(folder.read_settings()), vars(job.settings), ["epochs"])
-        if not (folder.finished and "test" in folder.read_json("metrics.json")):
+        if not (folder.finished and "test" in folder.read_metrics()):
             start_tensorflow()
             from experiments.training import run_job
 

@@ -12,8 +12,7 @@ from typing import Self
 
 import cloudpickle
 
-from common.errors import UserError
-from experiments.folders import DiskFull
+from common.errors import CannotWrite, UserError
 from experiments.search.folder import SearchFolder
 from experiments.search.plan import SearchPlan
 
@@ -52,7 +51,9 @@ class Crew:
                 continue
             self._dismiss(name)
             if status == NO_ROOM:
-                raise DiskFull(f"There is no room to write to {self._folder.path}.")
+                raise CannotWrite(
+                    f"There is no room, or no right, to write to {self._folder.path}."
+                )
             if status == 1:
                 reason = self._log(name).read_text(errors="replace").strip().rpartition("\n")[2]
                 raise UserError(f"A worker failed (see {self._log(name)}). {reason}")

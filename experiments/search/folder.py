@@ -10,10 +10,11 @@ from typing import Any, Literal
 import pandas as pd
 
 from common.console import say
-from common.storage import DRAFT, read_json, replacing, write_json
+from common.storage import DRAFT, read_json, reading, replacing, write_json
 from experiments.config import job_config, require_same, require_same_job
 from experiments.folders import require_unused
 from experiments.model_entry import ModelEntry
+from experiments.records import SearchConfig, read_record
 from experiments.run_folder import RunFolder
 from experiments.search.plan import SearchPlan
 
@@ -51,7 +52,7 @@ class SearchFolder:
         if not (self.path / "search.json").is_file():
             require_unused(self.path)
         elif plan:
-            stored, wanted = self.read_json("search.json"), _config(plan)
+            stored, wanted = self.read_config(), _config(plan)
             require_same_job(self.path, stored, wanted)
             require_same(self.path, stored, wanted, ["tuner"])
             require_same(self.path, _ranges(stored), _ranges(wanted))
@@ -60,8 +61,12 @@ class SearchFolder:
         self.check(plan)
         write_json(self.path / "search.json", _config(plan))
 
-    def read_json(self, name: str | Path) -> Any:
-        return read_json(self.path / name)
+    def read_config(self) -> dict[str, Any]:
+        return read_record(self.path / "search.json", SearchConfig)
+
+    def chief_address(self) -> str:
+        with reading(self.path / "chief.json") as path:
+            return read_json(path)["address"]
 
     def write_outcome(self, outcome: Outcome) -> None:
         path = self.trial(outcome.trial).path
@@ -70,7 +75,8 @@ class SearchFolder:
 
     def outcome(self, run: RunFolder) -> Outcome | None:
         """None until the trial has ended."""
-        return Outcome(**run.read_json(OUTCOME)) if (run.path / OUTCOME).exists() else None
+        with reading(run.path / OUTCOME) as path:
+            return Outcome(**read_json(path)) if path.exists() else None
 
     def outcomes(self) -> list[Outcome]:
         found = (self.outcome(RunFolder(path)) for path in self.path.glob("trials/*"))

@@ -8,10 +8,10 @@ from datetime import timedelta
 import grpc
 
 from common.console import say
-from common.errors import UserError
+from common.errors import CannotWrite, UserError
 from common.storage import write_json
 from experiments.conclusion import complete_stored
-from experiments.folders import DiskFull, writing_to
+from experiments.folders import writing_to
 from experiments.search.chief import Chief, reporter
 from experiments.search.crew import Crew
 from experiments.search.folder import Outcome, SearchFolder
@@ -50,7 +50,7 @@ def run_search(
 
 def join_search(plan: SearchPlan, folder: SearchFolder, workers: int) -> None:
     """Work for the folder's chief until it has no more trials, or is gone."""
-    address, heard = folder.read_json("chief.json")["address"], False
+    address, heard = folder.chief_address(), False
     with (
         grpc.insecure_channel(address, [("grpc.enable_http_proxy", 0)]) as channel,
         Crew(plan, folder, address, workers) as crew,
@@ -128,7 +128,7 @@ def _supervise(chief: Chief, crew: Crew, commentary: _Commentary, deadline: floa
 def _explaining(folder: SearchFolder) -> Iterator[None]:
     try:
         yield
-    except (KeyboardInterrupt, DiskFull) as error:
+    except (KeyboardInterrupt, CannotWrite) as error:
         if leader := folder.leader():
             error.add_note(f"The best trial so far is the run {folder.trial(leader.trial).path}.")
         error.add_note(f"To go on, repeat the search with --out {folder.path}")

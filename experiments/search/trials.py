@@ -13,8 +13,8 @@ from keras_tuner.engine.base_tuner import BaseTuner
 from keras_tuner.engine.trial import Trial
 
 from common.boards import write_trial
-from common.errors import Diverged, UserError
-from experiments.folders import DiskFull, explaining_full_disk
+from common.errors import CannotWrite, Diverged, UserError
+from common.storage import explaining_failure
 from experiments.search.crew import NO_ROOM, RETIRED
 from experiments.search.folder import Outcome, SearchFolder
 from experiments.search.hopeless import Hopeless, StopIfHopeless
@@ -47,11 +47,11 @@ class Worker(BaseTuner):
         if not outcome:
             settings = trial_settings(self._plan, number, trial.hyperparameters.values)
             try:
-                with explaining_full_disk(self._folder.path):
+                with explaining_failure(self._folder.path):
                     outcome = self._run(number, settings)
                     self._record(outcome)
             # These are no fault of the trial's, which a later search takes up again.
-            except DiskFull:
+            except CannotWrite:
                 sys.exit(NO_ROOM)
             except OSError as error:
                 sys.exit(str(error))
@@ -76,11 +76,11 @@ class Worker(BaseTuner):
             outcome = replace(outcome, command=job.command())
             options: dict[str, Any] = {"histograms": plan.histograms, "callbacks": watch}
             run_job(job, run, began, test=False, resume=True, as_trial=True, **options)
-            score = run.read_json("metrics.json")["valid"][plan.metric]
+            score = run.read_metrics()["valid"][plan.metric]
             outcome = replace(outcome, status="finished", score=score)
         except Hopeless as stop:
             outcome = replace(outcome, status="hopeless", score=stop.best, message=str(stop))
-        except DiskFull, OSError:
+        except CannotWrite, OSError:
             raise
         except Exception as error:
             traceback.print_exc()

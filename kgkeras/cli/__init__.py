@@ -36,6 +36,8 @@ def main(arguments: Sequence[str] | None = None) -> None:
         sys.exit(PIPE_CLOSED)
     except (kgkeras.UserError, OSError) as error:
         _leave(USER_MISTAKE, str(error), error)
+    except MemoryError as error:
+        _leave(USER_MISTAKE, "out of memory. Give less data, or a smaller --top.", error)
     except KeyboardInterrupt as error:
         _leave(TERMINATED if isinstance(error, Terminated) else INTERRUPTED, "interrupted.", error)
     finally:

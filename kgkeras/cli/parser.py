@@ -8,7 +8,7 @@ from absl.flags import argparse_flags
 
 USER_MISTAKE = 2
 FORMAT = ("columns", "header", "separator", "encoding", "sheet")
-DATA_OPTIONS = (*FORMAT, "entity_names", "target_relation")
+DATA_OPTIONS = (*FORMAT, "entity_names", "target_relation", "merge_variants")
 
 Flags = argparse.Namespace
 
@@ -56,6 +56,7 @@ class Parser(argparse_flags.ArgumentParser):
         )
         self.add_format()
         self.add_argument("--entity_names", metavar="FILE", help="rows of a label and its name")
+        self.add_switch("merge_variants", False, "labels that differ in case or spaces are one")
         self.add_argument(
             "--target_relation",
             action="append",

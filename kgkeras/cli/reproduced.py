@@ -46,6 +46,8 @@ def _notes(figures: pd.DataFrame, shared: Mapping[str, str]) -> list[str]:
     if len(published := figures.dropna(subset="published")):
         notes.append("In brackets: the published figure.")
         notes += [THESIS_CAVEAT] * ("hyper-plus" in set(published["model"]))
+    elif "change" not in figures:
+        notes.append("No published figure is at hand for these rows.")
     if "change" in figures:
         notes.append("In brackets: the change from the model's first row.")
     return notes

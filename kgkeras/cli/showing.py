@@ -17,13 +17,16 @@ def report(flags: Flags) -> None:
 def reproduce(flags: Flags) -> None:
     """Rerun a published table or an ablation, and print it beside the published figures."""
     from kgkeras.cli.reproduced import print_reproduced
+    from kgkeras.cli.screen import print_answers
     from kgkeras.table_files import as_json
 
     options = picked(flags, "table", "seeds", "data", "models", "recipe", "out", "dry_run")
     figures = kgkeras.reproduce(settings=settings_of(flags), **options)
     if flags.json:
         print(as_json(figures))
-    elif len(figures):
+    elif flags.dry_run:
+        print_answers(figures)
+    else:
         print_reproduced(figures, flags.markdown)
 
 
@@ -56,7 +59,7 @@ def register(commands: Commands) -> None:
     own.add_argument("--model", dest="models", metavar="M", help="their rows alone", **several)
     own.add_recipe()
     own.add_argument("--out", metavar="DIR", default="runs/reproduce", help="default: %(default)s")
-    own.add_switch("dry_run", False, "only state the cost")
+    own.add_switch("dry_run", False, "only list the runs, and state their cost")
     own.add_switch("markdown", False, "print the table as Markdown")
 
     own = commands.add(serve, has_result=False)

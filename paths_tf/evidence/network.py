@@ -94,7 +94,7 @@ class Weigher(keras.Model):
         optimizer = keras.optimizers.AdamW(rates, WEIGHT_DECAY)
         self.compile(optimizer, jit_compile=True, steps_per_execution=STEPS_PER_CALL)
         data = pipeline(lambda _: next(batches))
-        with Meter() as meter:
+        with Meter("compiling the evidence's network") as meter:
             shown = [Progress(meter, description="learning to weigh evidence")]
             self.fit(data, steps_per_epoch=steps, shuffle=False, verbose=0, callbacks=shown)
 

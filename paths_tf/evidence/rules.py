@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from common.arrays import Floats, Ints, random_stream
-from common.progress import tracked
+from common.progress import tracked, waiting
 from paths_tf.edges import Edges
 from paths_tf.evidence.fans import Fans, edges_by
 from paths_tf.evidence.kernels import POOL, kernel
@@ -50,7 +50,8 @@ class Rules:
             for own in relations
         ]
         trials = random_stream(seed, "reach").choice(np.concatenate(subjects), TRIAL_WALKS)
-        reach, size = choose_reach(fans, trials)
+        with waiting("sizing the walks"):  # which the first use compiles
+            reach, size = choose_reach(fans, trials)
         most = max(FEWEST_SUBJECTS, _fair_share(np.array([*map(len, subjects)]), BUDGET / size))
         found = POOL.map(lambda own: _rules_of(fans, own, subjects[own][:most], reach), relations)
         parts = list(tracked(found, "finding rules", len(relations)))

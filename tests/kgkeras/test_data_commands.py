@@ -1,8 +1,13 @@
+import errno
+
 import pandas as pd
 import pytest
 
 import kgkeras
 from common.datasets import load_graph
+from common.reading.options import DataOptions
+from experiments.planning import plan_job
+from kgkeras.notices import announce
 from tests.support import team_facts, write_rows
 
 
@@ -25,6 +30,34 @@ def test_inspect_finds_what_will_hurt(tmp_path):
     assert report["held_out"] == {"test": leaks}
     assert len(report["warnings"]) == 7
     assert kgkeras.inspect(pd.DataFrame(team_facts()))["warnings"] == []
+
+
+def test_variants_of_a_label_are_named_and_on_request_merged(capsys):
+    clean = pd.DataFrame(team_facts()).replace("member_of", "member of")
+    typed = clean.copy()
+    typed.iloc[0], typed.iloc[5, 1] = ["P0", "Member\xa0of", "TEAM0"], "member  of"
+    announce(plan_job(typed, None, "fast", {}, "none", 0))
+    assert "in 3 sets: " in capsys.readouterr().err
+    merged = load_graph(typed, options=DataOptions(merge_variants=True))
+    assert merged.checksum() == load_graph(clean).checksum() != load_graph(typed).checksum()
+
+
+def test_a_split_that_fails_or_comes_second_leaves_nothing(tmp_path, monkeypatch):
+    def fill_the_disk(*_):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    def let_another_finish(*arguments):
+        monkeypatch.undo()
+        kgkeras.split("kinship", tmp_path)
+        return load_graph(*arguments)
+
+    monkeypatch.setattr("kgkeras.split_folder._holds", fill_the_disk)
+    with pytest.raises(kgkeras.UserError, match="no room"):
+        kgkeras.split("nations", tmp_path)
+    monkeypatch.setattr("kgkeras.split_folder.load_graph", let_another_finish)
+    with pytest.raises(kgkeras.UserError, match="already in use"):
+        kgkeras.split("nations", tmp_path)
+    assert load_graph(tmp_path).checksum() == load_graph("kinship").checksum()
 
 
 @pytest.mark.parametrize(

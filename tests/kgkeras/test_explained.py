@@ -1,6 +1,5 @@
 """Runs with graph evidence, as users meet them."""
 
-import json
 import shutil
 from dataclasses import replace
 
@@ -116,12 +115,8 @@ def test_reasons_reach_the_screen_and_files_as_text(run, tmp_path, capsys):
     for name in ("out.parquet", "out.csv"):
         output("predict", run.path, "--queries", queries, "--explain", "--out", tmp_path / name)
     stored = pd.read_parquet(tmp_path / "out.parquet")["reasons"]
-    assert (
-        pd.read_csv(tmp_path / "out.csv")["reasons"]
-        .map(json.loads)
-        .map(len)
-        .equals(stored.map(len))
-    )
+    in_words = pd.read_csv(tmp_path / "out.csv")["reasons"][0].split(" | ")
+    assert in_words == [f"{reason['path']} ({reason['rule']})" for reason in stored[0]] != []
     with pytest.raises(kgkeras.UserError, match="Reasons come from the evidence"):
         run.complete(explain=True, evidence=False)
 

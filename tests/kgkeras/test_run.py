@@ -1,6 +1,3 @@
-import json
-import shutil
-
 import numpy as np
 import pandas as pd
 import pytest
@@ -156,19 +153,3 @@ def test_a_finished_run_is_never_overwritten(run):
     with pytest.raises(UserError, match="already in use"):
         kgkeras.train("nations", out=run.path)
     assert (run.path / "model.keras").read_bytes() == before
-
-
-@pytest.mark.parametrize(
-    "name", ["config.json", "metrics.json", "model.keras", "facts.npz", "vocabulary.json"]
-)
-def test_a_damaged_file_is_named(run, tmp_path, name):
-    copy = shutil.copytree(run.path, tmp_path / "copy")
-    (copy / name).write_bytes((copy / name).read_bytes()[:100])
-    with pytest.raises(UserError, match=f"{name} is missing or damaged"):
-        kgkeras.load(copy).predict("p0", "in")
-
-
-def test_a_later_format_is_refused(tmp_path):
-    (tmp_path / "config.json").write_text(json.dumps({"format_version": 2}))
-    with pytest.raises(UserError, match="Upgrade kgkeras"):
-        kgkeras.load(tmp_path)
