@@ -37,7 +37,7 @@ def require_finite(finite: object) -> None:
 
 def require_count(**counts: object) -> None:
     for name, count in counts.items():
-        if not (isinstance(count, Integral) and count >= 1):
+        if not (isinstance(count, Integral) and int(count) >= 1):
             raise UserError(f"{name} must be a whole number, at least 1, not {count!r}.")
 
 
@@ -47,7 +47,7 @@ def require_positive(**counts: int | None) -> None:
 
 
 def require_seed(seed: int) -> None:
-    if not (isinstance(seed, Integral) and int(seed) in range(2**31)):
+    if not (isinstance(seed, Integral) and 0 <= int(seed) < 2**31):
         raise UserError(f"The seed must be between 0 and {2**31 - 1}, not {seed!r}.")
 
 
