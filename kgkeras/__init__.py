@@ -4,7 +4,8 @@
 >>> run.predict(head="virus", relation="causes")
 """
 
-import importlib
+import importlib.util
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
@@ -30,6 +31,7 @@ __all__ = [
     "train",
     "tune",
 ]
+_HOME = Path(__file__).resolve().parents[1]
 _MODULES = {
     "inspect": "inspection",
     "report": "reporting",
@@ -44,4 +46,14 @@ def __getattr__(name: str) -> Any:
     # Importing on first use keeps `kgkeras --help` instant.
     if name not in __all__:
         raise AttributeError(f"module 'kgkeras' has no attribute {name!r}")
+    _require_our_packages()
     return getattr(importlib.import_module(f"kgkeras.{_MODULES.get(name, 'api')}"), name)
+
+
+def _require_our_packages() -> None:
+    """Their names are common ones, and a script's own folder is searched first."""
+    for name in ("common", "experiments"):
+        found = importlib.util.find_spec(name)
+        place = found and (found.origin or next(iter(found.submodule_search_locations or ())))
+        if place and not Path(place).resolve().is_relative_to(_HOME / name):
+            raise ImportError(f"{place} hides kgkeras's package {name}. Rename it.")

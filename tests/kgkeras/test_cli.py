@@ -36,6 +36,12 @@ def test_help_mistakes_and_commands_about_data_need_no_tensorflow(tmp_path):
         assert "tensorflow" not in imported
 
 
+def test_a_users_module_that_hides_one_of_ours_is_named(tmp_path):
+    (tmp_path / "common.py").touch()
+    (tmp_path / "script.py").write_text("import kgkeras\nkgkeras.inspect('nations')\n")
+    assert "common.py hides kgkeras's package" in fresh_process(tmp_path / "script.py").stderr
+
+
 def test_the_closing_table_names_recipe_text_and_published_figure(tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     small = ["--set", "epochs=1", "--set", "dim=8", "--set", "train_limit=500"]
