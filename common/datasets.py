@@ -24,7 +24,7 @@ from common.reading.options import FOUND_OUT, DataOptions
 from common.reading.tables import name_of
 from common.reading.triples import Triples, read_pairs, read_triples
 from common.settings import Strict
-from common.spelling import merge_variants
+from common.spelling import by_merged_label, merge_variants, respelt, spelt_alike
 from common.splitting import hold_out
 from common.storage import as_path
 
@@ -59,6 +59,9 @@ def load_graph(
     """
     require_seed(seed)
     graph, names, missing = read_graph(data, options)
+    if seen is not None and options.merge_variants:
+        graph, seen = spelt_alike(graph, seen)
+        names = by_merged_label(names, graph)
     if seen is not None:
         graph = _with_seen_in_train(graph, seen)
     if "valid" in missing:
@@ -92,8 +95,11 @@ def _read_files(
     for part in list(parts.values())[1:]:
         refuse_foreign_split(part.rows, part.source, train.rows, options.header is None)
     graph = build_graph({name: part.rows for name, part in parts.items()})
-    graph = merge_variants(graph) if options.merge_variants else graph
-    targets = tuple(_target(graph, label) for label in options.target_relation)
+    aimed_at = list(options.target_relation)
+    if options.merge_variants:
+        graph = merge_variants(graph)
+        aimed_at = respelt(aimed_at, graph.relations)
+    targets = tuple(_target(graph, label) for label in aimed_at)
     benchmark = _identify(files)
     if asked and benchmark != asked:
         say(f"The splits in {files['train'].parent} are not {asked} as it was published.")
@@ -171,6 +177,8 @@ def read_names(
 ) -> dict[str, str]:
     names = {label: name for part in parts.values() for label, name in part.names.items()}
     listed = read_pairs(path, options.encoding) if path else {}
+    if options.merge_variants:
+        names, listed = by_merged_label(names, graph), by_merged_label(listed, graph)
     if options.entity_names and listed.keys().isdisjoint(graph.entities.tolist()):
         raise UserError(
             f"{path} names no entity of the graph. Its first column must hold labels, such as "

@@ -5,7 +5,8 @@ import tensorflow as tf
 
 from common.arrays import Floats, Ints
 from common.dropout import Training
-from common.model import Entities, GraphModel, Query, products
+from common.layouts import products
+from common.model import Entities, GraphModel, Query
 from common.settings import DotArchitecture
 
 EXCLUDED = -1e9

@@ -64,8 +64,9 @@ def judged_answers(
     temperature: float,
 ) -> tuple[Answers, Bools]:
     """The best unknown answers, and which of them are `missing`."""
-    scored = blocks(questions, asked, known, "calibrating")
-    answers = Answers.joined(*(block.best(top, temperature) for block in scored))
+    answers = Answers.joined(
+        *[block.best(top, temperature) for block in blocks(questions, asked, known, "calibrating")]
+    )
     return answers, missing.contains(answers.rows)
 
 

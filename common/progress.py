@@ -2,7 +2,7 @@
 
 import threading
 import time
-from collections.abc import Iterable, Iterator, Sized
+from collections.abc import Generator, Iterable, Iterator, Sized
 from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
 from datetime import timedelta
 from typing import Any, Self
@@ -71,8 +71,11 @@ def status(text: str) -> AbstractContextManager[Live | None]:
     return _passing_line(text) if console.is_interactive else nullcontext()
 
 
-def tracked[T](steps: Iterable[T], description: str, total: int | None = None) -> Iterator[T]:
-    """Steps that cost about the same. Without a length, they need a `total`."""
+def tracked[T](steps: Iterable[T], description: str, total: int | None = None) -> Generator[T]:
+    """Steps that cost about the same. Without a length, they need a `total`.
+
+    Loop over it directly or close it: in a variable, a traceback would keep its bar up.
+    """
     total = len(steps) if isinstance(steps, Sized) else total
     assert total is not None
     with Meter() as meter:

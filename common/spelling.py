@@ -1,5 +1,6 @@
 """Labels that differ only in their case or their spaces."""
 
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 
 import numpy as np
@@ -7,7 +8,7 @@ import pandas as pd
 
 from common.arrays import Ints
 from common.console import counted
-from common.graph import Graph
+from common.graph import COLUMNS, Graph
 
 MOST_QUOTED = 3
 
@@ -41,6 +42,27 @@ def merge_variants(graph: Graph) -> Graph:
     relations, relation_ids = _merged(graph.relations, triples[:, 1])
     renumbered = graph.renumbered(entity_ids, relation_ids)
     return replace(renumbered, entities=entities, relations=relations)
+
+
+def respelt(labels: Iterable[str], vocabulary: Iterable[str]) -> list[str]:
+    """Each as the first of the vocabulary that folds to the same, if one does."""
+    spellings = {folded(own): own for own in reversed(list(vocabulary))}
+    return [spellings.get(folded(label), label) for label in labels]
+
+
+def by_merged_label(texts: Mapping[str, str], graph: Graph) -> dict[str, str]:
+    """A text under any spelling of an entity is that entity's."""
+    return dict(zip(respelt(texts, graph.entities), texts.values(), strict=True)) | dict(texts)
+
+
+def spelt_alike(graph: Graph, seen: pd.DataFrame) -> tuple[Graph, pd.DataFrame]:
+    """A merged graph in the spelling of some labelled facts, and those facts merged likewise."""
+    ends = pd.concat([seen["head"], seen["tail"]]).value_counts().index
+    entities = pd.Index(respelt(graph.entities, ends))
+    relations = pd.Index(respelt(graph.relations, seen["relation"].value_counts().index))
+    pairs = zip(COLUMNS, (entities, relations, entities), strict=True)
+    facts = pd.DataFrame({role: respelt(seen[role], own) for role, own in pairs})
+    return replace(graph, entities=entities, relations=relations), facts
 
 
 def _merged(labels: pd.Index, uses: Ints) -> tuple[pd.Index, Ints]:

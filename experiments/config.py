@@ -42,6 +42,7 @@ def _identity(job: Job, checksum: str) -> str:
     """What a run's files are marked with, lest they be mixed with another's. Resuming keeps it."""
     settings = job.settings.model_dump(exclude={"epochs", "evidence"})
     causes = [checksum, class_name(job.model.name), job.seed, job.text.words, job.paths, settings]
+    causes.append(str(job.earlier and job.earlier.path))
     return hashlib.sha256(json.dumps(causes).encode()).hexdigest()[:16]
 
 

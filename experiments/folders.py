@@ -46,8 +46,8 @@ def writing_to(path: Path) -> Iterator[None]:
         path.mkdir(parents=True, exist_ok=True)
         try:
             with FileLock(path / LOCK, timeout=LOCK_SECONDS):
-                for draft in path.glob(f"{DRAFT}*"):
-                    shutil.rmtree(draft) if draft.is_dir() else draft.unlink()
+                for draft in [*path.rglob(f"{DRAFT}*")]:
+                    shutil.rmtree(draft) if draft.is_dir() else draft.unlink(missing_ok=True)
                 yield
         except Timeout as error:
             raise UserError(f"Another process is writing to {path}. Stop it, or wait.") from error

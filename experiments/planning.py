@@ -15,6 +15,7 @@ from common.reading.options import FOUND_OUT, DataOptions
 from common.reading.tables import name_of
 from common.recipes import Profile, Recipe
 from common.settings import GraphTableSettings, Settings
+from common.spelling import by_merged_label
 from common.storage import as_path
 from experiments.job import Earlier, Job
 from experiments.model_entry import ModelEntry
@@ -125,6 +126,7 @@ def _described(
     graph: Graph, data: str | Path | pd.DataFrame, options: DataOptions, required: bool
 ) -> Graph:
     texts = find_descriptions(data, graph.benchmark, options)
+    texts = by_merged_label(texts, graph) if options.merge_variants else texts
     if not texts and required:
         raise UserError(
             "The data has no descriptions. Give --entity_descriptions, a file of labels and texts."

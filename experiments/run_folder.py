@@ -35,6 +35,8 @@ FILES = (
 )
 #: The folders of the untrained model, and of the stage that comes before training on paths.
 START, SINGLE = "start", "single"
+#: Ends the mark of a file that has learned the held-out facts.
+REFITTED = "+refit"
 #: Named arrays, in named parts.
 Parts = dict[str, dict[str, Any]]
 
@@ -252,6 +254,8 @@ class RunFolder:
         return self.read_config()["identity"] if (self.path / "config.json").exists() else ""
 
     def _require_own(self, path: Path, identity: str) -> None:
+        if self.refitted:
+            identity = identity.removesuffix(REFITTED)
         if identity and identity != self._identity:
             raise UserError(f"{path} belongs to another run. Put this run's own back.")
 
@@ -261,7 +265,7 @@ class RunFolder:
         with replacing(self.path / name) as draft:
             yield draft
             with ZipFile(draft, "a") as archive:
-                archive.comment = self._identity.encode()
+                archive.comment = (self._identity + REFITTED * self.refitted).encode()
 
     @contextmanager
     def _reading(self, name: str | Path) -> Iterator[Path]:

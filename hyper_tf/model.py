@@ -7,7 +7,8 @@ import tensorflow as tf
 from common.arrays import Floats, Ints
 from common.dot_model import DotModel
 from common.dropout import Training, dropout
-from common.model import Entities, Query, per_query
+from common.layouts import per_query
+from common.model import Entities, Query
 from common.weights import normal
 from hyper_tf.convolution import by_convolution, by_matrix, map_moments
 from hyper_tf.norm import Norm, weighted_moments

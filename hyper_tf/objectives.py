@@ -10,7 +10,8 @@ import tensorflow as tf
 from common.dot_model import EXCLUDED
 from common.dropout import Training
 from common.fact_filter import FactFilter
-from common.model import Entities, GraphModel, Query, per_query
+from common.layouts import per_query
+from common.model import Entities, GraphModel, Query
 from common.trainer import Batch
 
 ROWS_PER_LOGARITHM = 8

@@ -33,10 +33,7 @@ LIST_HEADINGS = {"id", "name", "label", "entity", "entitie", "node", "candidate"
 
 
 class Vocabulary:
-    """Finds a label as it is spelt or, failing that, a name in any case that only one label has.
-
-    Where there are no names, the labels are the names.
-    """
+    """Finds a label as it is spelt or, failing that, the only name or label in another case."""
 
     def __init__(self, kind: str, labels: pd.Index, names: pd.Index | None = None) -> None:
         self._kind, self._labels = kind, labels.tolist()
@@ -48,6 +45,7 @@ class Vocabulary:
         text = as_typed(text)
         if len(matches := self._matches(text)) != 1:
             raise UserError(self._problem(text))
+        self._tell_of_spellings([text], matches)
         return matches[0]
 
     def find_all(self, given: Labels) -> Ints:
@@ -75,14 +73,28 @@ class Vocabulary:
             elif text:
                 problems[place] = self._problem(text, suggest=failures < MOST_SUGGESTIONS)
                 failures += 1
+        self._tell_of_spellings(texts, ids.tolist())
         return ids, problems
+
+    def _tell_of_spellings(self, texts: Sequence[str], ids: Sequence[int]) -> None:
+        """Training keeps Co and CO apart, so taking one for the other must not pass unseen."""
+        taken = [
+            (text, self._labels[own])
+            for text, own in zip(texts, ids, strict=True)
+            if own >= 0 and text.removeprefix(GUARD) not in self._ids and text not in self._ids
+            if folded(text) not in self._named
+        ]
+        if taken:
+            more = f", and {len(taken) - 1:,} more likewise" * (len(taken) > 1)
+            say(f"Took {taken[0][0]!r} for the {self._kind} {taken[0][1]!r}{more}.")
 
     def _matches(self, text: str) -> list[int]:
         for label in (text, text.removeprefix(GUARD)):
             if label in self._ids:
                 return [self._ids[label]]
         alike = self._named.get(folded(text), [])
-        return [i for i in alike if self._names and self._names[i] == text] or alike
+        as_named = [i for i in alike if self._names[i] == text] or alike
+        return as_named or self._in_any_case.get(folded(text), [])
 
     def _problem(self, text: str, suggest: bool = True) -> str:
         if matches := self._matches(text):
@@ -124,10 +136,18 @@ class Vocabulary:
 
     @cached_property
     def _named(self) -> dict[str, list[int]]:
-        named = defaultdict(list)
-        for i, name in enumerate(self._names or self._labels):
-            named[folded(name)].append(i)
-        return dict(named)
+        return _places_by_folded(self._names)
+
+    @cached_property
+    def _in_any_case(self) -> dict[str, list[int]]:
+        return _places_by_folded(self._labels)
+
+
+def _places_by_folded(texts: list[str]) -> dict[str, list[int]]:
+    places = defaultdict(list)
+    for place, text in enumerate(texts):
+        places[folded(text)].append(place)
+    return dict(places)
 
 
 class Vocabularies:

@@ -6,7 +6,8 @@ import tensorflow as tf
 
 from common.arrays import Floats
 from common.dropout import Training
-from common.model import Entities, GraphModel, Query, products
+from common.layouts import products
+from common.model import Entities, GraphModel, Query
 from ntn_tf.settings import NTNArchitecture
 
 

@@ -34,6 +34,10 @@ def read_path_files(
     parts = {name: read_split_file(files[name], options, False) for name in SPLITS if name in files}
     if not _are_paths({x for part in parts.values() for x in part.rows["relation"].unique()}):
         return None
+    if options.merge_variants:
+        raise UserError(
+            "--merge_variants does not go with files of paths. Spell their labels alike."
+        )
     edges = {name: _edges(part.rows) for name, part in parts.items()}
     if not edges["train"]["truth"].any():
         raise UserError(f"{files['train']} has no path of one step, and so no graph.")

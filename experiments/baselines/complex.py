@@ -14,7 +14,11 @@ from experiments.baselines.settings import ComplExArchitecture
 class ComplEx(TrilinearModel[ComplExArchitecture]):
     """Trouillon, Welbl, Riedel, Gaussier and Bouchard (2016): score = Re sum(e_s w_r conj(e_o)).
 
-    A vector of `dim` numbers holds the real parts, then the imaginary ones.
+    A vector of `dim` numbers holds the real parts, then the imaginary ones. Besides the entity
+    table it has one weight, [2R, dim]. Departures: an inverse has a vector of its own, and the
+    recipes take a softmax with DURA or N3 for their logistic loss with L2.
+
+    >>> ComplEx(entities=1000, relations=11, dim=200)(np.array([[0, 3, 7]]))
     """
 
     architecture_type = ComplExArchitecture

@@ -4,7 +4,8 @@ import keras
 import tensorflow as tf
 
 from common.dropout import Training
-from common.model import Entities, GraphModel, Query, paired
+from common.layouts import paired
+from common.model import Entities, GraphModel, Query
 from common.weights import normal
 from experiments.baselines.settings import ERMLPArchitecture
 

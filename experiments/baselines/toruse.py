@@ -5,7 +5,8 @@ import math
 import keras
 import tensorflow as tf
 
-from common.model import Entities, Query, paired, products
+from common.layouts import paired, products
+from common.model import Entities, Query
 from experiments.baselines.settings import TorusEArchitecture
 from experiments.baselines.transe import Translation
 

@@ -6,7 +6,8 @@ import tensorflow as tf
 
 from common.arrays import Floats
 from common.composable import ComposableModel
-from common.model import Entities, Query, paired, per_query, products
+from common.layouts import paired, per_query, products
+from common.model import Entities, Query
 from common.settings import ComposableArchitecture
 from experiments.baselines.settings import TransEArchitecture
 

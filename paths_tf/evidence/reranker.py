@@ -1,6 +1,7 @@
 """A scorer that puts the network's logits in the place of the model's, on each shortlist."""
 
 from collections import deque
+from contextlib import closing
 from dataclasses import dataclass, field
 from typing import NamedTuple, Self
 
@@ -108,10 +109,8 @@ class CrossFitted(Reranker):
         asked = sample_questions(missing, most // shortlister.size)
         asked, size = asked[np.lexsort(asked.T)], shortlister.questions_per_block
         blocks = np.resize(asked, (-(-len(asked) // size), size, 2))
-        every = Shortlists.joined(
-            map(shortlister.of_questions, tracked(blocks, "gathering evidence")),
-            blocks.size // 2,
-        )
+        with closing(tracked(blocks, "gathering evidence")) as shown:
+            every = Shortlists.joined(map(shortlister.of_questions, shown), blocks.size // 2)
         weigher = Weigher(every.features.shape[2], 2 * shortlister.grounds.edges.relations, seed)
         teach_ranking(weigher, every.only(slice(len(asked))), missing, seed)
         fitted = cls(shortlister, weigher)

@@ -2,11 +2,11 @@
 
 import csv
 import io
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from common.datasets import load_graph
@@ -51,11 +51,17 @@ def file(tmp_path_factory):
     return tmp_path_factory.mktemp("fuzzed") / "train.txt"
 
 
+SOUND = dict.fromkeys(READERS, "a\tb\tc\n") | {"questions": "a,b,?", "names": "a,b"}
+SOUND["word vectors"] = "a 1 0.5"
+
+
 @pytest.mark.parametrize("kind", READERS)
-@given(content=CONTENTS)
-def test_a_file(file, kind, content):
-    file.write_bytes(content)
-    with suppress(UserError):
+@given(content=CONTENTS, place=st.integers(0, 7), alone=st.booleans())
+@example(content=b"", place=0, alone=False)
+def test_a_file_alone_or_within_a_sound_one(file, kind, content, place, alone):
+    sound = b"" if alone else SOUND[kind].encode()
+    file.write_bytes(sound[:place] + content + sound[place:])
+    with suppress(UserError) if content or alone else nullcontext():
         assert READERS[kind](file)
 
 

@@ -7,6 +7,7 @@ import kgkeras
 from common.datasets import load_graph
 from common.reading.options import DataOptions
 from experiments.planning import plan_job
+from kgkeras.labels import Vocabularies
 from kgkeras.notices import announce
 from tests.support import team_facts, write_rows
 
@@ -42,7 +43,21 @@ def test_variants_of_a_label_are_named_and_on_request_merged(capsys):
     assert merged.checksum() == load_graph(clean).checksum() != load_graph(typed).checksum()
 
 
-def test_a_split_that_fails_or_comes_second_leaves_nothing(tmp_path, monkeypatch):
+def test_merged_labels_keep_their_names_and_what_an_earlier_run_has_seen(tmp_path, capsys):
+    seen = pd.DataFrame(team_facts(30), columns=["head", "relation", "tail"])
+    grown = pd.DataFrame(team_facts(120) + team_facts(30)).map(str.upper)
+    names = write_rows(tmp_path / "names.tsv", [("p0", "Ada"), ("P100", "Bo")])
+    options = DataOptions(merge_variants=True, entity_names=names, target_relation="Knows")
+    graph = load_graph(grown, 0, options, seen)
+    held_out = graph.labelled((graph.valid + graph.test).facts).map(str.lower)
+    assert len(held_out) and held_out.merge(seen).empty
+    assert graph.relations[list(graph.targets)].tolist() == ["knows"]
+    assert graph.names[graph.entities.get_indexer(["p0", "P100"])].tolist() == ["Ada", "Bo"]
+    assert graph.entities[Vocabularies(graph).entities.find("P0")] == "p0"
+    assert "Took 'P0' for the entity 'p0'." in capsys.readouterr().err
+
+
+def test_a_split_that_fails_or_comes_second_leaves_no_data(tmp_path, monkeypatch):
     def fill_the_disk(*_):
         raise OSError(errno.ENOSPC, "No space left on device")
 
@@ -54,6 +69,7 @@ def test_a_split_that_fails_or_comes_second_leaves_nothing(tmp_path, monkeypatch
     monkeypatch.setattr("kgkeras.split_folder._holds", fill_the_disk)
     with pytest.raises(kgkeras.UserError, match="no room"):
         kgkeras.split("nations", tmp_path)
+    assert not [*tmp_path.glob("[!.]*"), *tmp_path.glob("*/*")]
     monkeypatch.setattr("kgkeras.split_folder.load_graph", let_another_finish)
     with pytest.raises(kgkeras.UserError, match="already in use"):
         kgkeras.split("nations", tmp_path)
