@@ -1,5 +1,6 @@
 import gc
 import os
+import tempfile
 
 import pytest
 from hypothesis import settings
@@ -8,6 +9,9 @@ from common.runtime import start_tensorflow
 
 # On graphs this small, optimising a step takes longer than running it.
 os.environ.setdefault("XLA_FLAGS", "--xla_backend_optimization_level=0")
+# Many tests compile the same steps, and so do the processes that they start.
+COMPILED = tempfile.TemporaryDirectory(prefix="kgkeras-xla-")
+os.environ["TF_XLA_FLAGS"] = f"--tf_xla_persistent_cache_directory={COMPILED.name}"
 start_tensorflow()
 gc.set_threshold(100_000)  # tracing makes many small objects
 settings.register_profile("quick", max_examples=40, deadline=None, derandomize=True, database=None)

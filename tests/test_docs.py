@@ -29,6 +29,7 @@ def test_python_examples_run_as_printed(tmp_path, monkeypatch, page, result, row
     names = {}
     exec(example, names)
     assert len(names[result]) == rows
+    assert result == "scores" or names[result]["reasons"].any()
 
 
 def test_the_readmes_own_data_example_runs_as_printed(tmp_path, monkeypatch, capsys):

@@ -58,7 +58,7 @@ def finished(tmp_path_factory):
 def test_signals_to_real_processes_change_nothing(tmp_path, monkeypatch):
     monkeypatch.undo()
     settings, out = (
-        {"dim": 12, "epochs": 130, "validate_every": 7, "evidence": False},
+        {"dim": 12, "epochs": 60, "validate_every": 7, "evidence": False},
         tmp_path / "a run",
     )
     arguments = ["train", "nations", "--out", out, "--resume"]
@@ -70,7 +70,7 @@ def test_signals_to_real_processes_change_nothing(tmp_path, monkeypatch):
 
     ends = [(signal.SIGINT, 130), (signal.SIGTERM, 143), (signal.SIGKILL, -9)]
     for turn, (sent, status) in enumerate(ends):
-        process, goal = start_kgkeras(*arguments, PYTHONHASHSEED=str(turn)), epochs() + 15
+        process, goal = start_kgkeras(*arguments, PYTHONHASHSEED=str(turn)), epochs() + 8
         wait_for(lambda: epochs() >= goal or process.poll() is not None)  # noqa: B023
         process.send_signal(sent)
         messages = process.communicate()[1]

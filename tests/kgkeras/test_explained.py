@@ -115,8 +115,9 @@ def test_reasons_reach_the_screen_and_files_as_text(run, tmp_path, capsys):
     for name in ("out.parquet", "out.csv"):
         output("predict", run.path, "--queries", queries, "--explain", "--out", tmp_path / name)
     stored = pd.read_parquet(tmp_path / "out.parquet")["reasons"]
-    in_words = pd.read_csv(tmp_path / "out.csv")["reasons"][0].split(" | ")
-    assert in_words == [f"{reason['path']} ({reason['rule']})" for reason in stored[0]] != []
+    in_words = [" | ".join(f"{own['path']} ({own['rule']})" for own in row) for row in stored]
+    assert any(in_words)
+    assert pd.read_csv(tmp_path / "out.csv")["reasons"].fillna("").tolist() == in_words
     with pytest.raises(kgkeras.UserError, match="Reasons come from the evidence"):
         run.complete(explain=True, evidence=False)
 

@@ -1,6 +1,7 @@
 """Rerunning tables."""
 
 import json
+from pathlib import Path
 
 import keras
 import numpy as np
@@ -62,12 +63,13 @@ def test_a_table_goes_on_after_an_interruption_and_reuses_its_runs(tmp_path, mon
 def stored(table, out, data, value):
     """The figures of a table whose runs scored `value(cell, seed)`."""
     cells = cells_of(TABLES[table], [data], (), "fast", {})
+    whole = kgkeras.load(Path(__file__).with_name("format_1") / "run")
     for cell in cells:
         for seed in range(2):
             (folder := out / cell.folder_name(seed)).mkdir(parents=True)
-            metrics = {"test": {"mrr": value(cell, seed)}, "seconds": {"total": 7}}
-            text = {"word_coverage": cell.row.words != "none", "described_entities": 0}
-            config = text | {"words": cell.row.words, "settings": {"table": "free"}}
+            metrics = whole.metrics | {"test": {"mrr": value(cell, seed)}, "seconds": {"total": 7}}
+            coverage = None if cell.row.words == "none" else {"entities": {}}
+            config = whole.config | {"words": cell.row.words, "word_coverage": coverage}
             (folder / "metrics.json").write_text(json.dumps(metrics))
             (folder / "config.json").write_text(json.dumps(config))
     figures = figures_of(TABLES[table], cells, 2, out)
