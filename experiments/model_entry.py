@@ -23,6 +23,8 @@ class ModelEntry:
     recipes: Mapping[str, Recipe]
     #: Search spaces by name, each made from the recipe's settings. One is named "default".
     spaces: Mapping[str, Callable[[Any], Space]]
+    #: As its class says, for those who need not wait for TensorFlow to ask that.
+    learns_rules: bool = False
 
     @property
     def kind(self) -> Any:

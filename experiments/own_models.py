@@ -49,7 +49,9 @@ def own_entry(model: str | type) -> ModelEntry:
     if strangers := {*own.recipe_changes, *own.search_space} - settings.model_fields.keys():
         raise UserError(f"{name} has no setting {min(strangers)!r} for its recipe or its search.")
     recipes = {"fast": Recipe(partial(_fast, own, settings))}
-    return ModelEntry(name, kind, settings, recipes, {"default": partial(_space, own)})
+    return ModelEntry(
+        name, kind, settings, recipes, {"default": partial(_space, own)}, own.learns_rules
+    )
 
 
 def _imported(address: str) -> Any:

@@ -54,6 +54,7 @@ _ENTRIES = [
         own.NeuralLPSettings,
         recipes("neural-lp"),
         SPACES,
+        learns_rules=True,
     ),
 ]
 MODELS = {entry.name: entry for entry in _ENTRIES}

@@ -72,7 +72,7 @@ class Run:
 
     @property
     def learns_rules(self) -> bool:
-        return self.folder.read_entry().kind.learns_rules
+        return self.folder.read_entry().learns_rules
 
     def predict(
         self,

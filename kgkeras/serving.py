@@ -2,10 +2,13 @@
 
 import ipaddress
 import socket
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from common.console import console, say
 from common.errors import UserError, require_extra
+from common.progress import tracked
 from common.runtime import start_tensorflow
 from kgkeras.api import load
 from kgkeras.run import Run
@@ -37,17 +40,24 @@ def serve(run: str | Path | Run, *, host: str = "127.0.0.1", port: int = 8000) -
         app = create_app(answerer, hosts)
         options = {"log_level": "warning", "limit_concurrency": MOST_CONNECTIONS, "ws": "none"}
         server = uvicorn.Server(uvicorn.Config(app, **options))
-        try:
-            console.quiet = True  # the advice that comes with answers is for a command's user
-            answerer.warm_up()
-            console.quiet = False
-            if not is_local:
-                say("Whoever can reach this address can read the whole graph.")
-            say(f"Serving {run.path} at http://{name}:{port}/ until Ctrl-C.")
-            console.quiet = True
+        for call in tracked(answerer.warm_ups(), "warming up"):
+            with _without_advice():
+                call()
+        if not is_local:
+            say("Whoever can reach this address can read the whole graph.")
+        say(f"Serving {run.path} at http://{name}:{port}/ until Ctrl-C.")
+        with _without_advice():
             server.run([listener])
-        finally:
-            console.quiet = False
+
+
+@contextmanager
+def _without_advice() -> Iterator[None]:
+    """The messages that come with answers are for a command's user."""
+    console.quiet = True
+    try:
+        yield
+    finally:
+        console.quiet = False
 
 
 def _listening(host: str, port: int) -> socket.socket:

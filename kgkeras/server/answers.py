@@ -1,6 +1,7 @@
 """A run's answers, in the API's form."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -41,21 +42,21 @@ class Answerer:
         self.directory = Directory(self._graph, run.stored.alone.known)
         self._relations = self._graph.relations.tolist()
 
-    def warm_up(self) -> None:
-        """XLA compiles each size of a block when it first meets it."""
+    def warm_ups(self) -> list[Callable[[], object]]:
+        """A call of each kind. XLA compiles each size of a block when it first meets it."""
         subject, relation, answer = self._graph.train.facts[0].tolist()
-        for count in FEW_QUESTIONS:
-            options = Options(True, False, explain=count == 1)
-            self.predict([Question([subject, relation, -1], 10, options)] * count)
         head, tail = (self.directory.entity(own).label for own in (subject, answer))
+        label, ids = self._relations[relation], [subject, relation, -1]
         # Labels need not be within a request's limits.
-        claim = schemas.Triple.model_construct(
-            head=head, relation=self._relations[relation], tail=tail
-        )
-        self.score(schemas.ScoreRequest.model_construct(triples=[claim]))
-        self.follow(schemas.PathRequest.model_construct(start=head, relations=[claim.relation] * 2))
-        if self._run.model.table.has_vectors:
-            self.similar(head, 1)
+        claim = schemas.Triple.model_construct(head=head, relation=label, tail=tail)
+        path = schemas.PathRequest.model_construct(start=head, relations=[label] * 2)
+        blocks = [[Question(ids, 10, Options(True, False, n == 1))] * n for n in FEW_QUESTIONS]
+        return [
+            *(partial(self.predict, block) for block in blocks),
+            partial(self.score, schemas.ScoreRequest.model_construct(triples=[claim])),
+            partial(self.follow, path),
+            *[partial(self.similar, head, 1)] * self._run.model.table.has_vectors,
+        ]
 
     def about(self) -> schemas.About:
         config, metrics, degrees = self._run.config, self._run.metrics, self.directory.degrees

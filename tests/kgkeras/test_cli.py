@@ -2,6 +2,7 @@ import json
 import os
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -30,6 +31,7 @@ def test_a_fresh_process_gives_the_same_answers_without_noise(run):
 
 def test_help_mistakes_and_commands_about_data_need_no_tensorflow(tmp_path):
     about_data = (["inspect", "umls"], ["split", "umls", "--out", tmp_path])
+    about_data += (["rules", Path(__file__).with_name("format_1") / "run"],)
     for arguments in (["--help"], ["train", "nations", "--set", "epochs=0"], *about_data):
         imported = fresh_process("-X", "importtime", "-m", "kgkeras", *arguments).stderr
         assert "argparse_flags" in imported

@@ -24,6 +24,7 @@ def test_a_model_trains_under_every_objective_and_is_used_like_any_other(tmp_pat
     assert losses.iloc[-1] < losses.iloc[0]
     assert run.evaluate() == run.metrics["test"]
 
+    assert run.learns_rules == run.model.learns_rules
     answers = run.predict("p0", "knows", top=3)
     pd.testing.assert_frame_equal(uncompiled(run.predict, "p0", "knows", top=3), answers, atol=1e-3)
     run.export(tmp_path / "served", "savedmodel")
