@@ -47,23 +47,35 @@ def ranking_metrics(ranks: Floats) -> dict[str, float]:
 def _rank_block(scorer: Scorer, triples: Ints, known: AnswerIndex) -> Floats:
     """Ranks of triples [rows, answers, 3], where each row's first triple gives its query."""
     subjects, relations, _ = triples[:, 0].T
-    scores, count = scorer.score_all(subjects, relations), len(triples)
-    answers = np.stack(np.broadcast_arrays(np.arange(count), triples[..., 2].T), axis=2)
-    targets = scores.at(answers.reshape(-1, 2)).reshape(-1, count)
+    scores, (count, width) = scorer.score_all(subjects, relations), triples.shape[:2]
+    own = np.column_stack([np.repeat(np.arange(count), width), triples[..., 2].ravel()])
+    targets = scores.at(own).reshape(count, width).T
     others = np.stack(known.answers(subjects, relations), axis=1)
+    asked = np.column_stack([subjects[own[:, 0]], relations[own[:, 0]], own[:, 1]])
+    unknown = np.flatnonzero(~known.contains(asked))
     # Every entity is counted. Then the known answers, and the answer itself, are taken off again.
-    left_out = [
-        np.concatenate([own, others[others[:, 1] != own[others[:, 0], 1]]]) for own in answers
-    ]
     ranks = np.ones(targets.shape)
     for first, block in scores.blocks():
-        for rank, target, places in zip(ranks, targets, left_out, strict=True):
+        rows, left_out = _scores_within(others, first, block)
+        for rank, target in zip(ranks, targets, strict=True):
             rank += _count_ahead(block, target).numpy()
             require_finite(np.isfinite(rank).all())
-            if len(inside := places_within(places, first, block)[1]):
-                gaps = tf.gather_nd(block, inside).numpy() - target[inside[:, 0]]
-                rank -= np.bincount(inside[:, 0], (np.sign(gaps) + 1) / 2, count)
+            rank -= np.bincount(rows, _share_ahead(left_out, target[rows]), count)
+        inside = unknown[places_within(own[unknown], first, block)[0]]
+        slots = inside % width, inside // width
+        ranks[slots] -= _share_ahead(_scores_within(own[inside], first, block)[1], targets[slots])
     return ranks.T
+
+
+def _scores_within(places: Ints, first: int, block: tf.Tensor) -> tuple[Ints, Floats]:
+    """The rows and the scores of the places that lie in a block."""
+    inside = places_within(places, first, block)[1]
+    scores = tf.gather_nd(block, inside).numpy() if len(inside) else np.zeros(0, np.float32)
+    return np.ascontiguousarray(inside[:, 0]), scores
+
+
+def _share_ahead(scores: Floats, targets: Floats) -> Floats:
+    return (np.sign(scores - targets) + 1) / 2
 
 
 @compiled
