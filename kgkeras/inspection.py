@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from common.arrays import Ints
+from common.console import counted
 from common.datasets import Data, read_graph
 from common.graph import SPLITS, Graph
 from common.index import AnswerIndex
@@ -112,7 +113,7 @@ def _warnings(report: Report) -> Iterator[str]:
             "{relation!r} and {other!r} ({kind}, {share:.0%})".format(**own)
             for own in pairs[:MOST_QUOTED]
         )
-        yield f"In {len(pairs):,} pairs of relations, one restates the other: {examples}."
+        yield f"In {counted(len(pairs), 'pair')} of relations, one restates the other: {examples}."
     for name, own in report["held_out"].items():
         if count := own["unseen_entities"]:
             yield f"{count:,} entities of {name} are unseen in training, and cannot be learned."

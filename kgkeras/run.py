@@ -162,7 +162,7 @@ class Run:
         """The `top` likeliest new facts: of the target relations or all, unless some are given.
 
         They are ordered by `priority`, which is comparable across heads and relations. On a large
-        graph only the `questions` likeliest to lack an answer are asked: about a minute's worth.
+        graph only the `questions` likeliest to lack an answer are asked: some minutes' worth.
         """
         require_count(top=top)
         require_positive(questions=questions)
