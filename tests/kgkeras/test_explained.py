@@ -113,7 +113,8 @@ def test_reasons_reach_the_screen_and_files_as_text(run, tmp_path, capsys):
     table = run.predict(queries=queries, top=1, include_known=False, explain=True)
     assert table["reasons"].map(bool).tolist()[1:] == [False, False]
     for name in ("out.parquet", "out.csv"):
-        output("predict", run.path, "--queries", queries, "--explain", "--out", tmp_path / name)
+        flags = ("--explain", "--include_known", "--out", tmp_path / name)
+        output("predict", run.path, "--queries", queries, *flags)
     stored = pd.read_parquet(tmp_path / "out.parquet")["reasons"]
     in_words = [" | ".join(f"{own['path']} ({own['rule']})" for own in row) for row in stored]
     assert any(in_words)
